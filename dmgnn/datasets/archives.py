@@ -1,0 +1,40 @@
+"""Reading a file on disk or inside a zip archive, without unpacking it."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from dmgnn.errors import DmgnnError
+
+
+@contextmanager
+def open_member(path: Path, member: str | None) -> Iterator[IO[bytes]]:
+    """The file of that name in any folder of a zip archive or, with no `member`, `path` itself."""
+    if member is None:
+        with path.open("rb") as stream:
+            yield stream
+        return
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(find_member(archive, member)) as stream:
+            yield stream
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise DmgnnError(f"{path} is not a whole zip archive: {error}") from error
+
+
+def find_member(archive: zipfile.ZipFile, member: str) -> str:
+    matches = [name for name in archive.namelist() if PurePosixPath(name).match(member)]
+    if len(matches) != 1:
+        raise DmgnnError(
+            f"{archive.filename} should hold one {member}, and holds {len(matches)}; "
+            f"it begins with: {', '.join(archive.namelist()[:8])}"
+        )
+    return matches[0]
+
+
+def describe(path: Path, member: str | None) -> str:
+    return f"{path}: {member}" if member else str(path)

@@ -1,0 +1,134 @@
+"""Dual graphs held in memory as flat arrays, from which batches are cut."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+
+from dmgnn.graphs.dual import DualGraphs
+from dmgnn.graphs.topology import object_neighbours, relation_neighbours
+from dmgnn.kernels.neighbours import Neighbours
+from dmgnn.parquet import read_table
+from dmgnn.ragged import Ints, Ragged, list_pointers, owners, pick_runs
+from dmgnn.text import Vocabulary
+
+
+def index_tensor(values: Ints) -> Tensor:
+    return torch.from_numpy(values.astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Movable:
+    """`to` moves the tensors. NumPy fields stay on the host, which plans a step from them."""
+
+    def to(self, device: torch.device) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        moved = {
+            name: value.to(device, non_blocking=True)
+            for name, value in values.items()
+            if isinstance(value, Tensor | Neighbours)
+        }
+        return replace(self, **moved)
+
+
+@dataclass(frozen=True)
+class GraphBatch(Movable):
+    """Graphs side by side. Its labels are the distinct names, then predicates, then attributes."""
+
+    label_words: Tensor  # word ids, label after label
+    label_ptr: Tensor  # [labels + 1]
+    label_counts: tuple[int, int, int]
+    names: Tensor  # [objects] among the distinct names
+    predicates: Tensor  # [relations] among the distinct predicates
+    attributes: Tensor  # [attributes] among the distinct attributes
+    attribute_objects: Tensor  # [attributes]
+    object_graph: Neighbours  # edges are distinct predicates
+    relation_graph: Neighbours  # edges are distinct names
+    object_image: Ints  # the graph that each belongs to
+    relation_image: Ints
+    attribute_image: Ints
+
+
+class GraphStore:
+    def __init__(self, tables: DualGraphs, vocabulary: Vocabulary) -> None:
+        def column(table: pa.Table, name: str) -> pa.Array:
+            return table[name].combine_chunks()
+
+        def numbers(table: pa.Table, name: str) -> Ints:
+            values: Ints = column(table, name).flatten().to_numpy()
+            return values
+
+        self.labels: list[str] = []
+
+        def labels(table: pa.Table, name: str) -> tuple[Ints, Ints]:
+            lists = column(table, name)
+            encoded = lists.flatten().dictionary_encode()
+            ids = encoded.indices.to_numpy() + len(self.labels)
+            self.labels += encoded.dictionary.to_pylist()
+            return ids, list_pointers(lists)
+
+        objects, relations, attributes = tables
+        self.image_ids = column(objects, "image_id")
+        self.names, self.object_ptr = labels(objects, "names")
+        self.predicates, self.relation_ptr = labels(objects, "predicates")
+        self.attributes, self.attribute_ptr = labels(attributes, "attributes")
+        self.attribute_objects = numbers(attributes, "objects")
+        self.ends = np.stack([numbers(objects, "subjects"), numbers(objects, "objects")])
+        self.incident = Ragged.from_arrow(column(relations, "incident").flatten())
+        self.label_words = vocabulary.encode(self.labels, keep_unknown=False)
+        # Per image and step, in both graphs.
+        self.messages: Ints = relations["messages"].to_numpy() + 2 * np.diff(self.relation_ptr)
+
+    @classmethod
+    def read(cls, paths: list[Path], vocabulary: Vocabulary) -> GraphStore:
+        """`paths` are in the order of `DualGraphs`."""
+        return cls(DualGraphs(*map(read_table, paths)), vocabulary)
+
+    def __len__(self) -> int:
+        return len(self.image_ids)
+
+    def find(self, image_ids: pa.ChunkedArray) -> Ints:
+        """The position of each image, or -1."""
+        positions: Ints = pc.index_in(image_ids, self.image_ids).fill_null(-1).to_numpy()
+        return positions
+
+    def batch(self, images: Ints) -> GraphBatch:
+        objects, object_ptr = pick_runs(self.object_ptr, images)
+        relations, relation_ptr = pick_runs(self.relation_ptr, images)
+        attributes, attribute_ptr = pick_runs(self.attribute_ptr, images)
+        object_image, relation_image = owners(object_ptr), owners(relation_ptr)
+        attribute_image = owners(attribute_ptr)
+
+        name_labels, names = np.unique(self.names[objects], return_inverse=True)
+        predicate_labels, predicates = np.unique(self.predicates[relations], return_inverse=True)
+        attribute_labels, values = np.unique(self.attributes[attributes], return_inverse=True)
+        words = self.label_words.take(
+            np.concatenate([name_labels, predicate_labels, attribute_labels])
+        )
+        ends = self.ends[:, relations] + object_ptr[relation_image]
+        local = self.incident.take(objects)
+        shift = np.repeat(relation_ptr[object_image], local.lengths)
+        incident = Ragged(local.values + shift, local.ptr)
+        return GraphBatch(
+            label_words=index_tensor(words.values),
+            label_ptr=index_tensor(words.ptr),
+            label_counts=(len(name_labels), len(predicate_labels), len(attribute_labels)),
+            names=index_tensor(names),
+            predicates=index_tensor(predicates),
+            attributes=index_tensor(values),
+            attribute_objects=index_tensor(
+                self.attribute_objects[attributes] + object_ptr[attribute_image]
+            ),
+            object_graph=object_neighbours(ends, predicates, object_ptr, relation_ptr),
+            relation_graph=relation_neighbours(ends, names, incident, relation_ptr),
+            object_image=object_image,
+            relation_image=relation_image,
+            attribute_image=attribute_image,
+        )

@@ -1,0 +1,57 @@
+"""The object graph and the relation graph of a batch of scenes, as neighbourhoods."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+from dmgnn.ragged import Ints, Ragged
+from dmgnn.kernels.neighbours import Neighbours
+
+
+def object_neighbours(
+    ends: Ints, predicates: Ints, object_ptr: Ints, relation_ptr: Ints
+) -> Neighbours:
+    """Objects are nodes. `ends` is [2, relations]: subjects, then objects.
+
+    A relation's object hears its subject as an in-neighbour, and the reverse on the out side.
+    """
+    return _neighbours(
+        receiver=ends[::-1],
+        edge=np.stack([predicates, predicates]),
+        first=np.arange(ends.size).reshape(ends.shape),
+        count=np.ones_like(ends),
+        senders=ends.reshape(-1),
+        skips_receiver=False,
+        node_ptr=object_ptr,
+        slot_ptr=relation_ptr,
+    )
+
+
+def relation_neighbours(
+    ends: Ints, names: Ints, incident: Ragged, relation_ptr: Ints
+) -> Neighbours:
+    """Relations are nodes. `incident` lists, per object, the relations that touch it, ascending.
+
+    A relation hears the others at its subject as in-neighbours, and those at its object as
+    out-neighbours. The edge is the shared object's name.
+    """
+    return _neighbours(
+        receiver=np.broadcast_to(np.arange(ends.shape[1]), ends.shape),
+        edge=names[ends],
+        first=incident.ptr[ends],
+        count=incident.lengths[ends] - 1,
+        senders=incident.values,
+        skips_receiver=True,
+        node_ptr=relation_ptr,
+        slot_ptr=relation_ptr,
+    )
+
+
+def _neighbours(skips_receiver: bool, **arrays: Ints) -> Neighbours:
+    incoming, outgoing = arrays["count"].sum(1).tolist()
+    tensors = {
+        name: torch.from_numpy(np.array(array, np.int64, order="C"))
+        for name, array in arrays.items()
+    }
+    return Neighbours(**tensors, skips_receiver=skips_receiver, messages=(incoming, outgoing))

@@ -1,0 +1,95 @@
+"""Multi-head attention of each question over the rows of its own image."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+
+from dmgnn.models.question import on_device
+from dmgnn.ragged import Ints, pointers
+
+
+class Memory(NamedTuple):
+    """All that questions need of a batch of encoded graphs."""
+
+    keys_values: Tensor  # [1 + rows, 2 * width]; the null row comes first
+    row_image: Ints  # [rows]
+
+
+class _Bucket(NamedTuple):
+    """Images of similar size, padded to one shape."""
+
+    rows: Ints  # [images, most rows + 1] into the memory; the null row is 0, and also pads
+    questions: Ints  # [images, most questions]; -1 pads
+
+
+def _padded(ptr: Ints, members: Ints, values: Ints, padding: int) -> Ints:
+    lengths = ptr[members + 1] - ptr[members]
+    offsets = np.arange(lengths.max())
+    present = offsets < lengths[:, None]
+    table = np.full(present.shape, padding)
+    table[present] = values[(ptr[members, None] + offsets)[present]]
+    return table
+
+
+def _buckets(row_image: Ints, question_image: Ints) -> list[_Bucket]:
+    """Padding all images to the largest would cost ten times the work on real graphs."""
+    questions = np.bincount(question_image)
+    rows = np.bincount(row_image, minlength=len(questions))
+    row_ptr, question_ptr = pointers(rows), pointers(questions)
+    rows_by_image = row_image.argsort(kind="stable") + 1
+    asked = np.flatnonzero(questions)
+    # Size classes grow threefold, from 48 rows and from 32 questions.
+    row_class = np.searchsorted(48 * 3 ** np.arange(16), rows[asked])
+    size_class = 17 * row_class + np.searchsorted(32 * 3 ** np.arange(16), questions[asked])
+    return [
+        _Bucket(
+            np.pad(_padded(row_ptr, members, rows_by_image, 0), ((0, 0), (1, 0))),
+            _padded(question_ptr, members, np.arange(len(question_image)), -1),
+        )
+        for members in (asked[size_class == value] for value in np.unique(size_class))
+    ]
+
+
+class RowAttention(nn.Module):
+    def __init__(self, row_width: int, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.null_row = nn.Parameter(torch.zeros(1, row_width))  # so that no image has no rows
+        self.keys_values = nn.Linear(row_width, 2 * width)
+        self.query = nn.Linear(width, width)
+        self.out = nn.Linear(width, width)
+
+    def remember(self, rows: list[Tensor], row_image: Ints) -> Memory:
+        return Memory(self.keys_values(torch.cat([self.null_row, *rows])), row_image)
+
+    def forward(self, questions: Tensor, question_image: Ints, memory: Memory) -> Tensor:
+        """`question_image` is ascending."""
+        buckets = _buckets(memory.row_image, question_image)
+        row_index = np.concatenate([bucket.rows.ravel() for bucket in buckets])
+        question_index = np.concatenate([bucket.questions.ravel() for bucket in buckets])
+        all_rows = memory.keys_values.index_select(0, on_device(row_index, questions))
+        all_queries = self.query(questions).index_select(
+            0, on_device(question_index.clip(0), questions)
+        )
+        attended = []
+        for bucket, rows, queries in zip(
+            buckets,
+            all_rows.split([bucket.rows.size for bucket in buckets]),
+            all_queries.split([bucket.questions.size for bucket in buckets]),
+            strict=True,
+        ):
+            present = bucket.rows > 0
+            present[:, 0] = True
+            mask = torch.from_numpy(present).to(rows.device, non_blocking=True)
+            keys, values = rows.view(*present.shape, 2, self.heads, -1).permute(2, 0, 3, 1, 4)
+            queries = queries.view(*bucket.questions.shape, self.heads, -1).transpose(1, 2)
+            result = scaled_dot_product_attention(queries, keys, values, mask[:, None, None])
+            attended.append(result.transpose(1, 2).flatten(2).flatten(0, 1))
+        restore = question_index.argsort()[-len(questions) :]  # padding sorts first
+        read: Tensor = self.out(torch.cat(attended).index_select(0, on_device(restore, questions)))
+        return read

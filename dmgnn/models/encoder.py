@@ -1,0 +1,46 @@
+"""The gated graph encoder. The object graph and the relation graph have one each."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from dmgnn.kernels.message_passing import BiGruMessages
+from dmgnn.kernels.neighbours import Neighbours
+
+
+class GatedUpdate(nn.Module):
+    """A node's next state from its state h and its summed messages k."""
+
+    def __init__(self, hidden: int, message_width: int) -> None:
+        super().__init__()
+        self.context = nn.Linear(hidden + message_width, hidden)  # W, b
+        self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # U^z, U^r
+        self.from_messages = nn.Linear(message_width, hidden, bias=False)  # U1
+        self.from_state = nn.Linear(hidden, hidden, bias=False)  # U2
+
+    def forward(self, states: Tensor, messages: Tensor) -> Tensor:
+        context = self.context(torch.cat([states, messages], 1))
+        update, reset = torch.sigmoid(self.gates(context)).chunk(2, 1)
+        candidate = torch.tanh(self.from_messages(messages) + self.from_state(reset * states))
+        return states + update * (candidate - states)
+
+
+class GraphEncoder(nn.Module):
+    def __init__(self, hidden: int, steps: int, kernel: str) -> None:
+        super().__init__()
+        self.steps = steps
+        self.messages = BiGruMessages(hidden, kernel)
+        self.update = GatedUpdate(hidden, self.messages.width)
+        self.readout = nn.Sequential(
+            nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
+        )
+
+    def forward(self, nodes: Tensor, edges: Tensor, neighbours: Neighbours) -> Tensor:
+        """[nodes, H] from the vectors of the nodes and of the edge labels, both H wide."""
+        prepared = self.messages.prepare(edges)
+        states = nodes
+        for _ in range(self.steps):
+            states = self.update(states, self.messages(states, prepared, neighbours))
+        encoded: Tensor = self.readout(torch.cat([states, nodes], 1))
+        return encoded

@@ -1,0 +1,108 @@
+"""DM-GNN (Li et al., arXiv 2205.04188) and its question-only control. See docs/model.md.
+
+The encoders never see the question. A network therefore works in two parts: `encode` runs once
+per graph, and `answer` runs any number of questions against its result.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from dmgnn.graphs.batches import Examples, QuestionBatch, Selection
+from dmgnn.graphs.store import GraphBatch
+from dmgnn.models.attention import Memory, RowAttention
+from dmgnn.models.encoder import GraphEncoder
+from dmgnn.models.question import QuestionEncoder
+from dmgnn.models.words import WordVectors
+from dmgnn.settings import ModelSettings
+
+
+class Network(nn.Module):
+    """What all networks share: word vectors, the question encoder and the classifier."""
+
+    def __init__(
+        self, settings: ModelSettings, vectors: Tensor, answers: int, features: int
+    ) -> None:
+        super().__init__()
+        self.words = WordVectors(vectors)
+        self.question = QuestionEncoder(
+            self.words.width, settings.question_hidden, settings.dropout
+        )
+        self.classifier = nn.Sequential(
+            nn.Linear(features, settings.classifier_hidden),
+            nn.ReLU(),
+            nn.Linear(settings.classifier_hidden, answers),
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.words.table.device
+
+    def forward(self, examples: Examples, selection: Selection) -> Tensor:
+        """[questions, answers] logits."""
+        raise NotImplementedError
+
+
+class QuestionOnly(Network):
+    def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int) -> None:
+        super().__init__(settings, vectors, answers, settings.question_hidden)
+
+    def forward(self, examples: Examples, selection: Selection) -> Tensor:
+        words = examples.question_batch(selection).words
+        logits: Tensor = self.classifier(self.question(words, self.words))
+        return logits
+
+
+class DmGnn(Network):
+    def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int, kernel: str) -> None:
+        super().__init__(settings, vectors, answers, 2 * settings.question_hidden)
+        self.hidden = hidden = settings.hidden
+        wider = self.words.width > hidden
+        self.narrow = nn.Linear(self.words.width, hidden, bias=False) if wider else None
+        self.object_encoder = GraphEncoder(hidden, settings.steps, kernel)
+        self.relation_encoder = GraphEncoder(hidden, settings.steps, kernel)
+        self.attention = RowAttention(2 * hidden, settings.question_hidden, settings.heads)
+
+    def label_vectors(self, graphs: GraphBatch) -> tuple[Tensor, ...]:
+        """Of the distinct names, predicates and attributes, each [labels, H]."""
+        labels = self.words.labels(graphs.label_words, graphs.label_ptr)
+        if self.narrow is not None:
+            labels = self.narrow(labels).float()  # states stay float32 under autocast
+        return tuple(pad(labels, (0, self.hidden - labels.shape[1])).split(graphs.label_counts))
+
+    def encode(self, graphs: GraphBatch) -> Memory:
+        name_labels, predicate_labels, attribute_labels = self.label_vectors(graphs)
+        names = name_labels.index_select(0, graphs.names)
+        predicates = predicate_labels.index_select(0, graphs.predicates)
+        attributes = attribute_labels.index_select(0, graphs.attributes)
+        objects = self.object_encoder(names, predicate_labels, graphs.object_graph)
+        relations = self.relation_encoder(predicates, name_labels, graphs.relation_graph)
+        rows = [
+            torch.cat([objects, names], 1),
+            torch.cat([objects.index_select(0, graphs.attribute_objects), attributes], 1),
+            torch.cat([relations, predicates], 1),
+        ]
+        row_image = [graphs.object_image, graphs.attribute_image, graphs.relation_image]
+        return self.attention.remember(rows, np.concatenate(row_image))
+
+    def answer(self, memory: Memory, questions: QuestionBatch) -> Tensor:
+        encoded = self.question(questions.words, self.words)
+        read = self.attention(encoded, questions.image, memory)
+        logits: Tensor = self.classifier(torch.cat([encoded, read], 1))
+        return logits
+
+    def forward(self, examples: Examples, selection: Selection) -> Tensor:
+        memory = self.encode(examples.graph_batch(selection).to(self.device))
+        return self.answer(memory, examples.question_batch(selection))
+
+
+def build_network(
+    settings: ModelSettings, vectors: Tensor, answers: int, kernel: str = "auto"
+) -> Network:
+    """`vectors` is [words, width], standardised."""
+    if settings.architecture == "question-only":
+        return QuestionOnly(settings, vectors, answers)
+    return DmGnn(settings, vectors, answers, kernel)

@@ -1,0 +1,38 @@
+"""The question encoder: an LSTM's state after the last word."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dmgnn.models.words import WordVectors
+from dmgnn.ragged import Ints, Ragged
+
+_LENGTH_BUCKET = 8  # words; one long question should not make all the others as slow
+
+
+def on_device(values: Ints, like: Tensor) -> Tensor:
+    return torch.from_numpy(values.astype(np.int64)).to(like.device, non_blocking=True)
+
+
+class QuestionEncoder(nn.Module):
+    def __init__(self, word_width: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(word_width, hidden)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, words: Ragged, vectors: WordVectors) -> Tensor:
+        lengths = words.lengths
+        bucket = (lengths - 1) // _LENGTH_BUCKET
+        finals = []
+        for members in (np.flatnonzero(bucket == value) for value in np.unique(bucket)):
+            last = lengths[members] - 1
+            # Padding repeats the last word; it comes after the state that is read.
+            positions = words.ptr[members] + np.minimum(np.arange(last.max() + 1)[:, None], last)
+            states, _ = self.lstm(vectors(on_device(words.values[positions], vectors.table)))
+            read = on_device(last * len(members) + np.arange(len(members)), states)
+            finals.append(states.flatten(0, 1).index_select(0, read))
+        restore = on_device(bucket.argsort(kind="stable").argsort(), vectors.table)
+        encoded: Tensor = self.dropout(torch.cat(finals).index_select(0, restore))
+        return encoded

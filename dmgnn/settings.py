@@ -1,0 +1,41 @@
+"""Model and training settings with their defaults. `schemas/config.json` says what each means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class _Settings:
+    @classmethod
+    def pick(cls, values: dict[str, Any]) -> Self:
+        """From a flat mapping that may hold the other kind of settings too."""
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in values.items() if name in names})
+
+
+@dataclass(frozen=True)
+class ModelSettings(_Settings):
+    architecture: str = "dmgnn"
+    hidden: int = 50
+    steps: int = 5
+    question_hidden: int = 100
+    heads: int = 5
+    classifier_hidden: int = 256
+    dropout: float = 0.2
+    answers: int = 2000
+
+
+@dataclass(frozen=True)
+class TrainingSettings(_Settings):
+    epochs: int = 15
+    learning_rate: float = 1e-3
+    gradient_clip: float = 5.0
+    batch_questions: int = 256
+    batch_messages: int = 150_000
+    questions_per_image: int | None = None
+    use_extra_questions: bool = True
+    device: str = "auto"
+    kernel: str = "auto"
+    precision: str = "float32"

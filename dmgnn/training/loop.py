@@ -1,0 +1,100 @@
+"""The training loop, which keeps the epoch that does best on the set-aside images."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from dmgnn.errors import DmgnnError
+from dmgnn.graphs.batches import Examples
+from dmgnn.models.networks import Network
+from dmgnn.progress import progress_bar
+from dmgnn.ragged import Ints
+from dmgnn.settings import TrainingSettings
+from dmgnn.training.inference import best_answers
+from dmgnn.training.step import Trainer
+
+log = logging.getLogger(__name__)
+
+_DECAY = 0.2
+_DECAY_AT = (0.3, 0.6, 0.8)  # shares of the whole training
+_STEPS_PER_LOOK = 50  # looking at the loss waits for the device
+
+
+class Labelled(NamedTuple):
+    examples: Examples
+    targets: Ints  # positions in the answer list; -1 for an answer outside it
+
+
+class Epoch(NamedTuple):
+    loss: float
+    holdout_accuracy: float  # percent
+    learning_rate: float  # at its end
+    seconds: float  # of training, without the holdout
+
+
+def learning_rate(initial: float, progress: float) -> float:
+    return initial * _DECAY ** sum(progress >= point for point in _DECAY_AT)
+
+
+def best_epoch(history: list[Epoch]) -> int:
+    """Counted from 0; the earliest of equals."""
+    return int(np.argmax([epoch.holdout_accuracy for epoch in history]))
+
+
+def fit(
+    network: Network, train: Labelled, holdout: Labelled, settings: TrainingSettings, seed: int
+) -> list[Epoch]:
+    """Train `network`, and leave it with the weights of its best epoch."""
+    trainer = Trainer(network, settings)
+    history: list[Epoch] = []
+    best = {}
+    for epoch in range(settings.epochs):
+        started = time.perf_counter()
+        loss, rate = _run_epoch(trainer, train, epoch, np.random.default_rng([seed, epoch]))
+        seconds = time.perf_counter() - started
+        answers, _ = best_answers(network, holdout.examples)
+        accuracy = 100 * float(np.mean(answers == holdout.targets))
+        history.append(Epoch(loss, accuracy, rate, seconds))
+        log.info(
+            f"epoch {epoch + 1}/{settings.epochs}: loss {loss:.3f}, holdout {accuracy:.1f}%, "
+            f"{len(train.examples) / seconds:,.0f} questions/s"
+        )
+        if best_epoch(history) == epoch:
+            best = {name: value.detach().clone() for name, value in network.named_parameters()}
+    network.load_state_dict(network.state_dict() | best)
+    return history
+
+
+def _run_epoch(
+    trainer: Trainer, train: Labelled, epoch: int, random: np.random.Generator
+) -> tuple[float, float]:
+    """Returns the mean loss and the last learning rate."""
+    settings, (examples, targets) = trainer.settings, train
+    plan = examples.plan(
+        settings.batch_questions, settings.batch_messages, settings.questions_per_image, random
+    )
+    trainer.network.train()
+    total = torch.zeros((), dtype=torch.float64, device=trainer.network.device)
+    title, seen = f"epoch {epoch + 1}/{settings.epochs}", 0
+    with progress_bar(title, " questions", len(examples)) as bar:
+        for step, selection in enumerate(plan, 1):
+            progress = (epoch + (step - 1) / len(plan)) / settings.epochs
+            rate = learning_rate(settings.learning_rate, progress)
+            trainer.set_learning_rate(rate)
+            total += trainer.step(examples, targets, selection)
+            seen += len(selection.questions)
+            bar.update(len(selection.questions))
+            if step % _STEPS_PER_LOOK == 0 or step == len(plan):
+                loss = total.item() / seen
+                if not math.isfinite(loss):
+                    raise DmgnnError(
+                        f"the loss became {loss} by step {step} of {title}; lower learning_rate"
+                    )
+                bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+    return loss, rate

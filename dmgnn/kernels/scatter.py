@@ -71,7 +71,8 @@ class _Slots:
     def __init__(self, neighbours: Neighbours, side: int, use_torch_scatter: bool) -> None:
         self.ptr = neighbours.message_ptr[side]
         self.slot = neighbours.edge_lists[side][0]
-        self.use_torch_scatter = use_torch_scatter
+        # With no messages, torch-scatter leaves the gradient of `gather_csr` uninitialised.
+        self.use_torch_scatter = use_torch_scatter and len(self.slot) > 0
 
     def spread(self, rows: Tensor) -> Tensor:
         if not self.use_torch_scatter:

@@ -73,8 +73,9 @@ _run_shares = _compile(hashlib.sha256(_SOURCES).hexdigest())
 
 def _partition(neighbours: Neighbours) -> Index:
     """Runs of whole graphs with about equal work. A thread takes one side of a run."""
-    threads = min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS)
-    numba.set_num_threads(threads)
+    threads = torch.get_num_threads()
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    torch.set_num_threads(threads)  # starting Numba's pool resets the OpenMP count that they share
     graphs = len(neighbours.slot_ptr) - 1
     parts = min(graphs, threads if threads % SIDES else threads // SIDES)
     if parts <= 1:

@@ -73,7 +73,8 @@ def _scene(image_id: str, record: Any, repairs: Counter[str]) -> Row:
             if target is None:
                 repairs["relations to a missing object dropped"] += 1
             else:
-                relations.append((subject, _label(relation["name"], repairs), target))
+                predicate = _label(relation["name"], repairs)
+                relations.append({"subject": subject, "predicate": predicate, "object": target})
     return {
         "image_id": image_id,
         "width": _optional(float, record.get("width")),

@@ -1,0 +1,17 @@
+"""Reading the scene graphs and questions that a command was given."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from dmgnn.datasets.json_stream import keyed_records
+from dmgnn.datasets.user_files import Inputs, Source, read_inputs
+
+
+def read_files(scene_graphs: Path, questions: Path) -> Inputs:
+    sources = (Source(str(path), keyed_records(path)) for path in (scene_graphs, questions))
+    inputs = read_inputs(*sources)
+    for repair, count in inputs.repairs.items():
+        print(f"{scene_graphs}: {count:,} {repair}", file=sys.stderr)
+    return inputs

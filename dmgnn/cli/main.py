@@ -1,0 +1,51 @@
+"""The `dmgnn` command. A subcommand's module is imported only to run it, so help is instant."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from dmgnn.errors import DmgnnError
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    for name, layout in (("--scene-graphs", "image"), ("--questions", "question")):
+        about = f"JSON in GQA's layout, keyed by {layout} id"
+        shared.add_argument(name, type=Path, required=True, metavar="FILE", help=about)
+    shared.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    shared.add_argument("--kernel", choices=["auto", "numba", "scatter", "triton"], default="auto")
+
+    parser = argparse.ArgumentParser(
+        prog="dmgnn",
+        description="Answer questions about pictures from their scene graphs. "
+        "To train models, run `snakemake --cores all`.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    about = "answer a file of questions with a trained model"
+    predict = commands.add_parser("predict", parents=[shared], help=about, description=about)
+    predict.add_argument("--model", type=Path, required=True, metavar="DIR", help="a model folder")
+    about = "the answers, in GQA's submission format"
+    predict.add_argument("--out", type=Path, required=True, metavar="FILE", help=about)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        import_module(f"dmgnn.cli.{arguments.pop('command')}").run(**arguments)
+    except (DmgnnError, OSError) as error:
+        print(f"dmgnn: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

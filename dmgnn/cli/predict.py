@@ -1,0 +1,35 @@
+"""`dmgnn predict`"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from dmgnn.cli.inputs import read_files
+from dmgnn.datasets.roles import HOLDOUT, TRAIN
+from dmgnn.errors import DmgnnError
+from dmgnn.evaluation.predict import predict
+from dmgnn.files import write_json
+from dmgnn.graphs.store import GraphStore
+from dmgnn.models.folder import Model
+from dmgnn.training.devices import choose_device
+
+
+def run(
+    model: Path, scene_graphs: Path, questions: Path, out: Path, device: str, kernel: str
+) -> None:
+    if out.is_dir():
+        raise DmgnnError(f"--out {out} is a folder; name a file")
+    if out.exists() and any(map(out.samefile, (scene_graphs, questions, *model.glob("*")))):
+        raise DmgnnError(f"--out {out} would overwrite an input")
+    loaded = Model.load(model, choose_device(device), kernel)
+    inputs = read_files(scene_graphs, questions)
+    graphs = GraphStore(inputs.graphs, loaded.vocabulary)
+    answers = predict(loaded, graphs, inputs.questions).select(["question_id", "prediction"])
+    write_json(out, answers.rename_columns(["questionId", "prediction"]).to_pylist(), indent=None)
+    seen = loaded.overlap(graphs.image_ids.to_pylist())
+    print(
+        f"Wrote {len(answers):,} answers on {len(graphs):,} images to {out}. Of these images, "
+        f"the model was trained on {seen[TRAIN]:,}, and {seen[HOLDOUT]:,} chose its checkpoint.",
+        file=sys.stderr,
+    )

@@ -1,0 +1,49 @@
+"""A hash of the code that a stage uses, since Snakemake does not see edits to imported modules."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+from dmgnn.resources import PACKAGE, TABLE_SCHEMAS
+
+# Absolute imports, at any depth, and modules named in a string to be imported later.
+_MENTION = re.compile(
+    r"""from (dmgnn[\w.]*) import (\([^)]*\)|.*)|import (dmgnn[\w.]*)|["'](dmgnn[\w.]*)["']"""
+)
+
+
+def _path(module: str) -> Path:
+    return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    found = set()
+    for origin, names, plain, quoted in _MENTION.findall(_path(module).read_text("utf-8")):
+        found |= {origin, plain, quoted, *(f"{origin}.{n}" for n in re.findall(r"\w+", names))}
+    return {name for name in found if name and _path(name).is_file()}
+
+
+def modules_used(module: str) -> set[str]:
+    used, waiting = set(), {module}
+    while waiting:
+        used |= waiting
+        waiting = {name for importer in waiting for name in _imports(importer)} - used
+    return used
+
+
+def hash_files(paths: list[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        digest.update(hashlib.sha256(path.read_text("utf-8").encode()).digest())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def code_hash(module: str) -> str:
+    used = modules_used(module)
+    schemas = sorted(TABLE_SCHEMAS.glob("*.json")) if "dmgnn.parquet" in used else []
+    return hash_files([*map(_path, sorted(used)), *schemas])

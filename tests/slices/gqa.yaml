@@ -1,0 +1,21 @@
+# About 1% of GQA, from biased public subsets. Its figures are not GQA accuracy.
+run: [gqa-slice]
+
+datasets:
+  gqa-slice:
+    format: gqa
+    description: a biased 1% slice of GQA, ground-truth graphs
+    source: ../shared/data/gqa
+    extra_questions:
+      carets:
+        archive: ../shared/data/gqa/carets_questions.zip
+        train: train_carets_questions.json
+        val: val_carets_questions.json
+    vectors:
+      name: glove.6B.50d
+      source: ../shared/data/glove
+    settings:
+      use_extra_questions: false
+      epochs: 10
+      learning_rate: 0.002
+      batch_questions: 32

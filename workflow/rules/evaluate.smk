@@ -1,0 +1,69 @@
+rule predict_val:
+    input:
+        folder=MODEL,
+        graphs=GRAPHS,
+        questions=QUESTIONS,
+        images=IMAGES,
+    output:
+        predictions="results/{dataset}/evaluations/{model}/seed{seed}/predictions.parquet",
+        overlap="results/{dataset}/evaluations/{model}/seed{seed}/overlap.json",
+    log:
+        "results/{dataset}/logs/{model}/seed{seed}/predict.log",
+    threads: plan.threads
+    params:
+        job=lambda w: job(
+            "dmgnn.evaluation.predict:predict_val",
+            device=plan[w].settings[w.model]["device"],
+            kernel=plan[w].settings[w.model]["kernel"],
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule score_val:
+    input:
+        questions=QUESTIONS,
+        images=IMAGES,
+        predictions=rules.predict_val.output.predictions,
+        overlap=rules.predict_val.output.overlap,
+    output:
+        metrics="results/{dataset}/evaluations/{model}/seed{seed}/metrics.json",
+    log:
+        "results/{dataset}/logs/{model}/seed{seed}/score.log",
+    params:
+        job=job("dmgnn.evaluation.metrics:score_val"),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+METRICS = rules.score_val.output.metrics
+
+
+rule tabulate:
+    input:
+        metrics=lambda w: plan.per_run(METRICS, only=w.dataset),
+    output:
+        csv="results/{dataset}/tables/accuracy.csv",
+        markdown="results/{dataset}/tables/accuracy.md",
+    log:
+        "results/{dataset}/logs/tabulate.log",
+    params:
+        job=lambda w: job(
+            "dmgnn.evaluation.tables:write_accuracy_table",
+            models=[model for model, _ in plan[w].runs],
+            title=plan[w].title,
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule evaluate:
+    """Score every model and seed on val."""
+    input:
+        plan.per_run(METRICS),
+
+
+rule tables:
+    """Write each dataset's accuracy table."""
+    input:
+        plan.per_dataset(*rules.tabulate.output),

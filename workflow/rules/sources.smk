@@ -1,0 +1,35 @@
+rule download_archive:
+    output:
+        archive=str(plan.download_folder / "{address}" / "{name}.zip"),
+        receipt=str(plan.download_folder / "{address}" / "{name}.json"),
+    log:
+        str(plan.download_folder / "{address}" / "{name}.log"),
+    wildcard_constraints:
+        address="[0-9a-f]{12}",
+        name="[^/]+",
+    params:
+        job=lambda wildcards, output: job(
+            "dmgnn.datasets.download:download",
+            follows_code=False,
+            **plan.downloads[output.archive],
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule make_demo:
+    output:
+        scenes="results/{dataset}/source/sceneGraphs.zip",
+        questions="results/{dataset}/source/questions1.2.zip",
+    log:
+        "results/{dataset}/logs/make_demo.log",
+    params:
+        job=lambda w: job("dmgnn.datasets.demo:write_demo", **plan[w].config["demo"]),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule download:
+    """Fetch and verify the archives."""
+    input:
+        [archive for dataset in plan.datasets.values() for archive in dataset.archives],

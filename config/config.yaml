@@ -12,9 +12,10 @@ datasets:
     settings:
       hidden: 32
       steps: 2
-      epochs: 10
+      epochs: 8
       learning_rate: 0.005
-      batch_questions: 256
+      decay_at: [0.7, 0.9]
+      batch_questions: 192
 
 models:
   dmgnn:

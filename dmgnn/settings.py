@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -31,6 +32,7 @@ class ModelSettings(_Settings):
 class TrainingSettings(_Settings):
     epochs: int = 15
     learning_rate: float = 1e-3
+    decay_at: Sequence[float] = (0.3, 0.6, 0.8)
     gradient_clip: float = 5.0
     batch_questions: int = 256
     batch_messages: int = 150_000

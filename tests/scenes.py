@@ -22,7 +22,25 @@ REPOSITORY = Path(__file__).parent.parent
 NAMES = ["man", "dog", "tennis ball", "table", "zzyzx"]
 PREDICATES = ["on", "near", "to the left of"]
 ATTRIBUTES = ["red", "small", "light blue"]
-WORDS = "man dog tennis ball table on near to the left of red small light blue what is".split()
+WORDS = [
+    "man",
+    "dog",
+    "tennis",
+    "ball",
+    "table",
+    "on",
+    "near",
+    "to",
+    "the",
+    "left",
+    "of",
+    "red",
+    "small",
+    "light",
+    "blue",
+    "what",
+    "is",
+]
 
 
 def real_data(name):

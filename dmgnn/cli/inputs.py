@@ -10,8 +10,10 @@ from dmgnn.datasets.user_files import Inputs, Source, read_inputs
 
 
 def read_files(scene_graphs: Path, questions: Path) -> Inputs:
-    sources = (Source(str(path), keyed_records(path)) for path in (scene_graphs, questions))
-    inputs = read_inputs(*sources)
+    inputs = read_inputs(
+        Source(str(scene_graphs), keyed_records(scene_graphs, holds_ids=True)),
+        Source(str(questions), keyed_records(questions)),
+    )
     for repair, count in inputs.repairs.items():
         print(f"{scene_graphs}: {count:,} {repair}", file=sys.stderr)
     return inputs

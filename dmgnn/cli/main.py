@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dmgnn.errors import DmgnnError
+from dmgnn.threads import configure_threads
 
 
 def _positive(text: str) -> int:
@@ -36,11 +37,24 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--model", type=Path, required=True, metavar="DIR", help="a model folder")
     about = "the answers, in GQA's submission format"
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help=about)
+
+    about = "time dmgnn against the same model written plainly, on your graphs"
+    bench = commands.add_parser("bench", parents=[shared], help=about, description=about)
+    bench.add_argument("kind", choices=["kernel", "train", "predict"])
+    bench.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+    bench.add_argument("--rounds", type=_positive, default=5, help="timings of each (default 5)")
+    bench.add_argument("--threads", type=_positive, help="CPU threads (default: all)")
+    bench.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
+    about = "the size of a round (default: 256 on a CPU and 2,048 on a GPU)"
+    bench.add_argument("--batch-questions", type=_positive, metavar="N", help=about)
+    about = "leave out the compiled baselines, which take minutes to build"
+    bench.add_argument("--eager-only", action="store_true", help=about)
     return parser
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
+    configure_threads(arguments.pop("threads", None))
     try:
         import_module(f"dmgnn.cli.{arguments.pop('command')}").run(**arguments)
     except (DmgnnError, OSError) as error:

@@ -14,7 +14,7 @@ from dmgnn.datasets.question_generator import ATTRIBUTE_KINDS, generate_question
 from dmgnn.datasets.sources import GQA_QUESTIONS, GQA_SCENES
 from dmgnn.files import replacing
 
-_NAMES = "ball book bottle box chair cup lamp shelf table vase".split()
+_NAMES = ["ball", "book", "bottle", "box", "chair", "cup", "lamp", "shelf", "table", "vase"]
 _PREDICATES = ["on", "behind", "next to"]
 _VALUES = {"color": 5, "material": 3}  # how many of each kind's values are used
 _SIDE = 100  # pixels

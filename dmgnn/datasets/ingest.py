@@ -32,7 +32,7 @@ def ingest_scenes(archive: Path, members: dict[str, str], table: Path, report: P
 
     def rows() -> Iterator[Row]:
         for split, member in members.items():
-            records = keyed_records(archive, member)
+            records = keyed_records(archive, member, holds_ids=True)
             for row in gqa.scene_rows(records, describe(archive, member), repairs):
                 counts[split] += 1
                 yield row | {"split": split}

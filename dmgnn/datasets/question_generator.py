@@ -14,9 +14,31 @@ from typing import NamedTuple
 from dmgnn.parquet import Row
 
 ATTRIBUTE_KINDS = {
-    "color": "red blue green yellow white black brown gray orange pink purple".split(),
-    "material": "wood metal plastic glass stone leather brick concrete paper".split(),
-    "size": "small large tiny huge".split(),
+    "color": [
+        "red",
+        "blue",
+        "green",
+        "yellow",
+        "white",
+        "black",
+        "brown",
+        "gray",
+        "orange",
+        "pink",
+        "purple",
+    ],
+    "material": [
+        "wood",
+        "metal",
+        "plastic",
+        "glass",
+        "stone",
+        "leather",
+        "brick",
+        "concrete",
+        "paper",
+    ],
+    "size": ["small", "large", "tiny", "huge"],
 }
 
 

@@ -53,6 +53,9 @@ class Examples:
     def __len__(self) -> int:
         return len(self.images)
 
+    def take(self, questions: Ints) -> Examples:
+        return Examples(self.graphs, self.words.take(questions), self.images[questions])
+
     def question_batch(self, selection: Selection) -> QuestionBatch:
         return QuestionBatch(self.words.take(selection.questions), selection.question_image)
 

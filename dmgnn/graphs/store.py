@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from dmgnn.graphs.dual import DualGraphs
-from dmgnn.graphs.topology import object_neighbours, relation_neighbours
+from dmgnn.graphs.topology import first_relation_step, object_neighbours, relation_neighbours
 from dmgnn.kernels.neighbours import Neighbours
 from dmgnn.parquet import read_table
 from dmgnn.ragged import Ints, Ragged, list_pointers, owners, pick_runs
@@ -25,21 +25,7 @@ def index_tensor(values: Ints) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Movable:
-    """`to` moves the tensors. NumPy fields stay on the host, which plans a step from them."""
-
-    def to(self, device: torch.device) -> Self:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        moved = {
-            name: value.to(device, non_blocking=True)
-            for name, value in values.items()
-            if isinstance(value, Tensor | Neighbours)
-        }
-        return replace(self, **moved)
-
-
-@dataclass(frozen=True)
-class GraphBatch(Movable):
+class GraphBatch:
     """Graphs side by side. Its labels are the distinct names, then predicates, then attributes."""
 
     label_words: Tensor  # word ids, label after label
@@ -51,9 +37,22 @@ class GraphBatch(Movable):
     attribute_objects: Tensor  # [attributes]
     object_graph: Neighbours  # edges are distinct predicates
     relation_graph: Neighbours  # edges are distinct names
+    first_step: Neighbours  # this and the next two: see `first_relation_step`
+    first_step_predicates: Tensor
+    first_step_rows: Tensor
     object_image: Ints  # the graph that each belongs to
     relation_image: Ints
     attribute_image: Ints
+
+    def to(self, device: torch.device) -> GraphBatch:
+        """Moves the tensors. NumPy fields stay on the host, which plans attention from them."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        moved: dict[str, Any] = {
+            name: value.to(device, non_blocking=True)
+            for name, value in values.items()
+            if isinstance(value, Tensor | Neighbours)
+        }
+        return replace(self, **moved)
 
 
 class GraphStore:
@@ -116,6 +115,9 @@ class GraphStore:
         local = self.incident.take(objects)
         shift = np.repeat(relation_ptr[object_image], local.lengths)
         incident = Ragged(local.values + shift, local.ptr)
+        first_step, first_step_predicates, first_step_rows = first_relation_step(
+            ends, names, predicates, incident, object_ptr
+        )
         return GraphBatch(
             label_words=index_tensor(words.values),
             label_ptr=index_tensor(words.ptr),
@@ -128,6 +130,9 @@ class GraphStore:
             ),
             object_graph=object_neighbours(ends, predicates, object_ptr, relation_ptr),
             relation_graph=relation_neighbours(ends, names, incident, relation_ptr),
+            first_step=first_step,
+            first_step_predicates=index_tensor(first_step_predicates),
+            first_step_rows=index_tensor(first_step_rows.ravel()),
             object_image=object_image,
             relation_image=relation_image,
             attribute_image=attribute_image,

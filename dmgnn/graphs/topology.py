@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import torch
 
-from dmgnn.ragged import Ints, Ragged
-from dmgnn.kernels.neighbours import Neighbours
+from dmgnn.kernels.neighbours import SIDES, Neighbours
+from dmgnn.ragged import Ints, Ragged, owners
 
 
 def object_neighbours(
@@ -46,6 +46,36 @@ def relation_neighbours(
         node_ptr=relation_ptr,
         slot_ptr=relation_ptr,
     )
+
+
+def first_relation_step(
+    ends: Ints, names: Ints, predicates: Ints, incident: Ragged, object_ptr: Ints
+) -> tuple[Neighbours, Ints, Ints]:
+    """A smaller graph that gives the relation graph's first step exactly.
+
+    A relation starts as its predicate's vector, so those with one predicate at one object hear the
+    same there, and a single node can stand for them. Returns those nodes' neighbourhoods, their
+    predicates, and [relations, 2]: the row of their [nodes * sides] sums that each relation hears.
+    """
+    kinds = predicates.max(initial=0) + 1
+    touches = np.sort(owners(incident.ptr) * kinds + predicates[incident.values])
+    keys, senders = np.unique(touches, return_inverse=True)
+    objects = np.broadcast_to(keys // kinds, (SIDES, len(keys)))
+    side, stand_in = np.arange(SIDES)[:, None], np.searchsorted(keys, ends * kinds + predicates)
+    count = np.zeros(objects.shape, np.int64)
+    count[side, stand_in] = incident.lengths[ends] - 1
+    node_ptr = np.searchsorted(objects[0], object_ptr)
+    neighbours = _neighbours(
+        receiver=np.broadcast_to(np.arange(len(keys)), objects.shape),
+        edge=names[objects],
+        first=incident.ptr[objects],
+        count=count,
+        senders=senders,
+        skips_receiver=True,
+        node_ptr=node_ptr,
+        slot_ptr=node_ptr,
+    )
+    return neighbours, keys % kinds, (SIDES * stand_in + side).T
 
 
 def _neighbours(skips_receiver: bool, **arrays: Ints) -> Neighbours:

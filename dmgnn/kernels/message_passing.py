@@ -41,12 +41,14 @@ class Kernel(NamedTuple):
 KERNELS = {
     "scatter": Kernel("dmgnn.kernels.scatter", None),
     "numba": Kernel("dmgnn.kernels.cpu.operation", ("cpu",)),
+    "triton": Kernel("dmgnn.kernels.gpu.operation", ("cuda",)),
 }
 
 
 def choose_kernel(name: str, device: torch.device) -> str:
     """The kernel that `name`, which may be `auto`, stands for on `device`."""
     if name == "auto":
+        # Triton becomes CUDA's default once tests/gpu has passed on a real card.
         return "numba" if device.type == "cpu" else "scatter"
     devices = KERNELS[name].devices
     if devices is not None and device.type not in devices:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -24,14 +25,16 @@ class Neighbours:
     first: Tensor  # [2, slots] where the slot's run starts in `senders`
     count: Tensor  # [2, slots] messages of the slot
     senders: Tensor  # [runs' length] node
-    skips_receiver: bool  # each run holds its slot's receiver, which sends nothing to itself
+    skips_receiver: bool  # each run holds its slot's receiver, and one copy of that is passed over
     node_ptr: Tensor  # [graphs + 1]
     slot_ptr: Tensor  # [graphs + 1]
     messages: tuple[int, int]  # per side; known on the host, so that no device is waited for
 
     def to(self, device: torch.device, non_blocking: bool = True) -> Neighbours:
         names = ("receiver", "edge", "first", "count", "senders", "node_ptr", "slot_ptr")
-        moved = {name: getattr(self, name).to(device, non_blocking=non_blocking) for name in names}
+        moved: dict[str, Any] = {
+            name: getattr(self, name).to(device, non_blocking=non_blocking) for name in names
+        }
         return replace(self, **moved)
 
     @cached_property

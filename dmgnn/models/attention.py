@@ -63,6 +63,9 @@ class RowAttention(nn.Module):
         self.keys_values = nn.Linear(row_width, 2 * width)
         self.query = nn.Linear(width, width)
         self.out = nn.Linear(width, width)
+        # torch's default weights shrink each layer's output, which leaves attention flat for long.
+        for layer in (self.keys_values, self.out):
+            nn.init.normal_(layer.weight, std=layer.in_features**-0.5)
 
     def remember(self, rows: list[Tensor], row_image: Ints) -> Memory:
         return Memory(self.keys_values(torch.cat([self.null_row, *rows])), row_image)

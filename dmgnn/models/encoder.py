@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
 from dmgnn.kernels.message_passing import BiGruMessages
-from dmgnn.kernels.neighbours import Neighbours
+from dmgnn.kernels.neighbours import SIDES, Neighbours
+
+
+class FirstStep(NamedTuple):
+    """A smaller graph with the same messages in the first step."""
+
+    nodes: Tensor
+    neighbours: Neighbours
+    rows: Tensor  # for each side of each node of the full graph, the side of a node here
 
 
 class GatedUpdate(nn.Module):
@@ -36,11 +46,19 @@ class GraphEncoder(nn.Module):
             nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
         )
 
-    def forward(self, nodes: Tensor, edges: Tensor, neighbours: Neighbours) -> Tensor:
+    def forward(
+        self, nodes: Tensor, edges: Tensor, neighbours: Neighbours, first: FirstStep | None = None
+    ) -> Tensor:
         """[nodes, H] from the vectors of the nodes and of the edge labels, both H wide."""
         prepared = self.messages.prepare(edges)
         states = nodes
-        for _ in range(self.steps):
-            states = self.update(states, self.messages(states, prepared, neighbours))
+        for step in range(self.steps):
+            if step == 0 and first is not None:
+                per_side = self.messages.width // SIDES
+                sums = self.messages(first.nodes, prepared, first.neighbours).view(-1, per_side)
+                messages = sums.index_select(0, first.rows).view(-1, self.messages.width)
+            else:
+                messages = self.messages(states, prepared, neighbours)
+            states = self.update(states, messages)
         encoded: Tensor = self.readout(torch.cat([states, nodes], 1))
         return encoded

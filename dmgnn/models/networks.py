@@ -14,7 +14,7 @@ from torch.nn.functional import pad
 from dmgnn.graphs.batches import Examples, QuestionBatch, Selection
 from dmgnn.graphs.store import GraphBatch
 from dmgnn.models.attention import Memory, RowAttention
-from dmgnn.models.encoder import GraphEncoder
+from dmgnn.models.encoder import FirstStep, GraphEncoder
 from dmgnn.models.question import QuestionEncoder
 from dmgnn.models.words import WordVectors
 from dmgnn.settings import ModelSettings
@@ -65,6 +65,24 @@ class DmGnn(Network):
         self.object_encoder = GraphEncoder(hidden, settings.steps, kernel)
         self.relation_encoder = GraphEncoder(hidden, settings.steps, kernel)
         self.attention = RowAttention(2 * hidden, settings.question_hidden, settings.heads)
+        self._start_by_matching_words()
+
+    @torch.no_grad()
+    def _start_by_matching_words(self) -> None:
+        """Initial weights under which a question attends to the rows whose labels it mentions.
+
+        The LSTM's cell input and the keys read a word through one random projection, and the
+        query passes the LSTM's state on. Found from random weights, this takes many epochs.
+        """
+        width, hidden = self.question.lstm.hidden_size, self.hidden
+        projection = torch.randn(width, hidden) * hidden**-0.5
+        to_hidden = (
+            torch.eye(hidden, self.words.width) if self.narrow is None else self.narrow.weight
+        )
+        cell_input = self.question.lstm.get_parameter("weight_ih_l0")[2 * width : 3 * width]
+        cell_input.copy_(0.7 * projection @ to_hidden)
+        self.attention.keys_values.weight[:width, hidden:] = 1.5 * projection
+        self.attention.query.weight.copy_(2 * torch.eye(width))
 
     def label_vectors(self, graphs: GraphBatch) -> tuple[Tensor, ...]:
         """Of the distinct names, predicates and attributes, each [labels, H]."""
@@ -79,7 +97,9 @@ class DmGnn(Network):
         predicates = predicate_labels.index_select(0, graphs.predicates)
         attributes = attribute_labels.index_select(0, graphs.attributes)
         objects = self.object_encoder(names, predicate_labels, graphs.object_graph)
-        relations = self.relation_encoder(predicates, name_labels, graphs.relation_graph)
+        stand_ins = predicate_labels.index_select(0, graphs.first_step_predicates)
+        first = FirstStep(stand_ins, graphs.first_step, graphs.first_step_rows)
+        relations = self.relation_encoder(predicates, name_labels, graphs.relation_graph, first)
         rows = [
             torch.cat([objects, names], 1),
             torch.cat([objects.index_select(0, graphs.attribute_objects), attributes], 1),

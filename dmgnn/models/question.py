@@ -20,6 +20,8 @@ class QuestionEncoder(nn.Module):
     def __init__(self, word_width: int, hidden: int, dropout: float) -> None:
         super().__init__()
         self.lstm = nn.LSTM(word_width, hidden)
+        with torch.no_grad():  # an open forget gate lets the first words reach the last state
+            self.lstm.get_parameter("bias_hh_l0")[hidden : 2 * hidden] += 2
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, words: Ragged, vectors: WordVectors) -> Tensor:

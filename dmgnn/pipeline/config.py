@@ -40,6 +40,8 @@ def _complete(value: Any, schema: dict[str, Any], place: str) -> Any:
         schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]] | schema
     if value is None and schema.get("type") == "object":  # a YAML key with nothing under it
         value = {}
+    if isinstance(value, list) and "items" in schema:
+        return [_complete(item, schema["items"], place) for item in value]
     if not isinstance(value, dict) or schema.get("type") != "object":
         return _typed(value, schema.get("type", "string"))
     properties, others = schema.get("properties", {}), schema["additionalProperties"]

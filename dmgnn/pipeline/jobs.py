@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import os
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from snakemake.exceptions import WorkflowError
 
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.code_hash import code_hash
-
-_THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+from dmgnn.threads import configure_threads
 
 
 def job(function: str, /, *, follows_code: bool = True, **settings: Any) -> str:
@@ -28,9 +26,7 @@ def job(function: str, /, *, follows_code: bool = True, **settings: Any) -> str:
 
 def run_job(described: str, inputs: Any, outputs: Any, log: Any, threads: int) -> None:
     """Call the job's function with its settings and with the rule's named files as paths."""
-    # Read by the libraries on import, which is why the function's module is not yet imported.
-    os.environ.update({f"{name}_NUM_THREADS": str(threads) for name in _THREAD_VARIABLES})
-    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    configure_threads(threads)
     logger = logging.getLogger("dmgnn")
     logger.setLevel(logging.INFO)
     logger.propagate = False

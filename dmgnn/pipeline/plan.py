@@ -67,7 +67,11 @@ class Dataset:
         # A folder per address: two mirrors may serve different files under one name.
         address = hashlib.sha256(url.encode()).hexdigest()[:12]
         path = str(self._download_folder / address / archive.file)
-        self.downloads[path] = {"url": url, "sha256": sha256, "members": [*archive.members.values()]}
+        self.downloads[path] = {
+            "url": url,
+            "sha256": sha256,
+            "members": [*archive.members.values()],
+        }
         return path
 
     def _settings(self, model: str, models: dict[str, Any]) -> dict[str, Any]:
@@ -92,6 +96,7 @@ class Plan:
                 raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")
         self.datasets = {name: Dataset(name, config) for name in config["run"]}
         self.threads: int = config["threads"]
+        self.bench: dict[str, Any] = config["bench"]
         self.download_folder = Path(config["downloads"]).expanduser()
         self.downloads = {
             path: arguments

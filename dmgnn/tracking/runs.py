@@ -36,7 +36,11 @@ def log_run(
     started, finished = (int(1000 * training[moment]) for moment in ("started", "finished"))
     earlier = client.search_runs([experiment], f"tags.`{_IDENTITY}` = '{identity}'")
     name = f"{model} seed{training['seed']}"
-    run = earlier[0] if earlier else client.create_run(experiment, started, {_IDENTITY: identity}, name)
+    run = (
+        earlier[0]
+        if earlier
+        else client.create_run(experiment, started, {_IDENTITY: identity}, name)
+    )
 
     params = {
         "dataset": dataset,

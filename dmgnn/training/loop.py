@@ -22,7 +22,6 @@ from dmgnn.training.step import Trainer
 log = logging.getLogger(__name__)
 
 _DECAY = 0.2
-_DECAY_AT = (0.3, 0.6, 0.8)  # shares of the whole training
 _STEPS_PER_LOOK = 50  # looking at the loss waits for the device
 
 
@@ -38,8 +37,9 @@ class Epoch(NamedTuple):
     seconds: float  # of training, without the holdout
 
 
-def learning_rate(initial: float, progress: float) -> float:
-    return initial * _DECAY ** sum(progress >= point for point in _DECAY_AT)
+def learning_rate(settings: TrainingSettings, progress: float) -> float:
+    """`progress` is the share of the whole training that is done."""
+    return settings.learning_rate * _DECAY ** sum(progress >= point for point in settings.decay_at)
 
 
 def best_epoch(history: list[Epoch]) -> int:
@@ -85,7 +85,7 @@ def _run_epoch(
     with progress_bar(title, " questions", len(examples)) as bar:
         for step, selection in enumerate(plan, 1):
             progress = (epoch + (step - 1) / len(plan)) / settings.epochs
-            rate = learning_rate(settings.learning_rate, progress)
+            rate = learning_rate(settings, progress)
             trainer.set_learning_rate(rate)
             total += trainer.step(examples, targets, selection)
             seen += len(selection.questions)

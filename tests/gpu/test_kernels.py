@@ -8,15 +8,13 @@ import torch
 
 from dmgnn.kernels import scatter
 from dmgnn.kernels.message_passing import BiGruMessages
-from tests.kernels import agreement
-from tests.kernels.agreement import GRAPHS, assert_matches_gru
+from tests.kernels.agreement import BFLOAT16_TOLERANCE, GRAPHS, assert_matches_gru
 from tests.scenes import AWKWARD, batch_of, random_scene, real_scenes
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 DEVICE = "cuda"
 MIXED = [*map(random_scene, range(6)), *AWKWARD.values(), *map(random_scene, range(6, 12))]
-BFLOAT16_TOLERANCE = 3e-2
 
 
 @pytest.fixture
@@ -58,10 +56,9 @@ class TestAgreement:
 
     @pytest.mark.parametrize("graph", GRAPHS)
     @pytest.mark.parametrize("hidden", [50, 128])
-    def test_bfloat16(self, kernel, graph, hidden, monkeypatch):
-        monkeypatch.setattr(agreement, "TOLERANCE", BFLOAT16_TOLERANCE)
+    def test_bfloat16(self, kernel, graph, hidden):
         with torch.autocast(DEVICE, torch.bfloat16):
-            assert_matches_gru(kernel, MIXED, graph, hidden, DEVICE)
+            assert_matches_gru(kernel, MIXED, graph, hidden, DEVICE, tolerance=BFLOAT16_TOLERANCE)
 
     @pytest.mark.parametrize("graph", GRAPHS)
     def test_triton_in_several_chunks(self, triton_operation, graph, monkeypatch):

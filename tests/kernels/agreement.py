@@ -8,9 +8,12 @@ from tests.scenes import batch_of, defined_messages
 
 GRAPHS = ("object_graph", "relation_graph")
 TOLERANCE = 1e-5  # of a tensor's largest magnitude
+BFLOAT16_TOLERANCE = 3e-2
 
 
-def assert_matches_gru(kernel, scenes, graph, hidden=50, device="cpu", scale=1.0):
+def assert_matches_gru(
+    kernel, scenes, graph, hidden=50, device="cpu", scale=1.0, tolerance=TOLERANCE
+):
     """Compares the sums and every gradient. `scale` multiplies the states and the edges."""
     torch.manual_seed(0)
     batch = batch_of(scenes)
@@ -45,6 +48,6 @@ def assert_matches_gru(kernel, scenes, graph, hidden=50, device="cpu", scale=1.0
             found[name].cpu().double(),
             value,
             rtol=0,
-            atol=TOLERANCE * largest,
+            atol=tolerance * largest,
             msg=lambda text, name=name: f"{name}: {text}",
         )

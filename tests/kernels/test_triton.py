@@ -19,13 +19,11 @@ import pytest
 import torch
 
 from dmgnn.kernels.message_passing import BiGruMessages
-from tests.kernels import agreement
-from tests.kernels.agreement import GRAPHS, assert_matches_gru
+from tests.kernels.agreement import BFLOAT16_TOLERANCE, GRAPHS, TOLERANCE, assert_matches_gru
 from tests.scenes import AWKWARD, batch_of, random_scene, real_scenes, scene
 
 SHARED_BYTES = {80: 163 * 1024, 90: 227 * 1024}  # the most that a block may have
 SMALL = [record for name, record in AWKWARD.items() if name != "hub"]
-BFLOAT16_TOLERANCE = 3e-2
 
 
 def worker(initializer):
@@ -71,14 +69,12 @@ def check(scenes, graph, bfloat16=False, slot_rows=256, scratch_bytes=None, **op
     from dmgnn.kernels.gpu import operation
 
     tiling = operation.SLOT_TILING
+    options["tolerance"] = BFLOAT16_TOLERANCE if bfloat16 else TOLERANCE
     with (
         patch.multiple(
             operation,
             SLOT_TILING=tiling._replace(rows=slot_rows or tiling.rows),
             SCRATCH_BYTES=scratch_bytes or operation.SCRATCH_BYTES,
-        ),
-        patch.object(
-            agreement, "TOLERANCE", BFLOAT16_TOLERANCE if bfloat16 else agreement.TOLERANCE
         ),
         torch.autocast("cpu", torch.bfloat16, enabled=bfloat16),
     ):

@@ -17,5 +17,6 @@ datasets:
     settings:
       use_extra_questions: false
       epochs: 10
-      learning_rate: 0.002
-      batch_questions: 32
+      learning_rate: 0.003
+      decay_at: [0.7, 0.9]
+      batch_questions: 64

@@ -39,5 +39,5 @@ def show_results(jobs):
     jobs = list(jobs)
     for table in (each.output.markdown for each in jobs if each.name == "tabulate"):
         print("", Path(table).read_text(encoding="utf-8"), f"Table: {table}", sep="\n")
-    if any(each.name == "log_run" for each in jobs):
+    if any(each.name in ("log_run", "log_benchmark") for each in jobs):
         print(f"Compare the runs in MLflow:\n  {how_to_open()}\n")

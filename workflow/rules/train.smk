@@ -14,7 +14,9 @@ rule train_model:
     threads: plan.threads
     params:
         job=lambda w: job(
-            "dmgnn.training.train:train_model", settings=plan[w].settings[w.model], seed=int(w.seed)
+            "dmgnn.training.train:train_model",
+            settings=plan[w].settings[w.model],
+            seed=int(w.seed),
         ),
     run:
         run_job(params.job, input, output, log, threads)

@@ -206,7 +206,9 @@ def _panel(vectors: int) -> Any:
             ]
             with cgutils.for_range(builder, steps) as loop:
                 factors = [
-                    builder.load(_lanes(context, builder, right, right_value, loop.index, c), align=4)
+                    builder.load(
+                        _lanes(context, builder, right, right_value, loop.index, c), align=4
+                    )
                     for c in columns
                 ]
                 for r, row_totals in zip(rows, totals, strict=True):
@@ -216,7 +218,9 @@ def _panel(vectors: int) -> Any:
                         _accumulate(builder, total, builder.fmul(spread, factor, flags=_FUSE))
             for r, row_totals in zip(rows, totals, strict=True):
                 for c, total in zip(columns, row_totals, strict=True):
-                    _accumulate(builder, _lanes(context, builder, out, out_value, r, c), builder.load(total))
+                    _accumulate(
+                        builder, _lanes(context, builder, out, out_value, r, c), builder.load(total)
+                    )
 
         return types.void(out, left, right, types.intp, types.intp, types.intp), generate
 

@@ -1,0 +1,108 @@
+import json
+import shutil
+
+import polars as pl
+import pytest
+import torch
+
+from dmgnn.cli.main import main
+from dmgnn.evaluation.predict import predict_val
+from dmgnn.models.folder import Model
+from tests.archives import prepare, small_dataset, train
+from tests.scenes import WORDS
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    paths = prepare(tmp_path_factory.mktemp("data"), small_dataset(), [*WORDS, "puppy"])
+    return paths, train(paths, learning_rate=0.01)
+
+
+@pytest.fixture
+def predict(trained, tmp_path):
+    """Runs the command on a moved copy of the model; returns its status."""
+    shutil.copytree(trained[1], tmp_path / "model")
+
+    def run(split="val", out="out.json", **changes):
+        dataset = small_dataset()
+        for name in ("scenes", "questions"):
+            content = changes.get(name, json.dumps(dataset[name][split]))
+            (tmp_path / f"{name}.json").write_text(content, encoding="utf-8")
+        files = {"model": "model", "scene-graphs": "scenes.json", "questions": "questions.json"}
+        options = [f"--{flag}={tmp_path / name}" for flag, name in (files | {"out": out}).items()]
+        return main(["predict", *options])
+
+    return run
+
+
+def test_the_command_answers_as_the_workflow_does(trained, predict, tmp_path):
+    paths, model = trained
+    tables = (paths.graphs, paths.questions, paths.images)
+    predict_val(model, *tables, "cpu", "auto", tmp_path / "val.parquet", tmp_path / "overlap.json")
+    expected = pl.read_parquet(tmp_path / "val.parquet")
+    assert expected["prediction"].n_unique() > 1
+    assert json.loads((tmp_path / "overlap.json").read_text()) == {"train": 0, "holdout": 0}
+
+    unanswered = {
+        key: {"imageId": record["imageId"], "question": record["question"].upper()}
+        for key, record in small_dataset()["questions"]["val"].items()
+    }
+    assert predict(questions="\ufeff" + json.dumps(unanswered)) == 0
+    assert json.loads((tmp_path / "out.json").read_text()) == [
+        {"questionId": key, "prediction": answer} for key, answer, _ in expected.rows()
+    ]
+
+
+def test_overlap_with_training_is_reported(trained, predict, capsys):
+    roles = pl.read_parquet(trained[0].images)["role"].to_list()
+    assert predict("train") == 0
+    counts = f"trained on {roles.count('train')}, and {roles.count('holdout')} chose"
+    assert counts in capsys.readouterr().err
+
+
+def test_a_word_unseen_in_training_has_its_glove_vector(trained):
+    paths, folder = trained
+    model = Model.load(folder, torch.device("cpu"))
+    glove = torch.tensor(pl.read_parquet(paths.embeddings)["vector"].to_list())
+    ids = torch.tensor(model.vocabulary.encode(["puppy"]).values)
+    direction = glove[-1] - glove.mean(0)
+    torch.testing.assert_close(model.network.words(ids)[0], 5 * direction / direction.norm())
+    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
+
+
+ASK = '{"imageId": "040", "question": "What?"}'
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"questions": f'{{"a": {ASK}, "b": {ASK[:20]}'}, "after record 'a'"),
+        ({"questions": f'{{"a": {ASK}, "a": {ASK}}}'}, "question 'a' occurs more than once"),
+        ({"questions": f'{{"a": {ASK}, "b": {ASK.replace("040", "9")}}}'}, "about image '9'"),
+        ({"scenes": '{"1": {"objects": {}}}'}, "has none of the images"),
+        ({"scenes": ""}, "scenes.json is not whole"),
+        ({"out": "questions.json"}, "would overwrite an input"),
+        ({"out": "model/model.json"}, "would overwrite an input"),
+    ],
+)
+def test_bad_input_gets_one_line_and_loses_nothing(predict, tmp_path, capsys, changes, message):
+    (tmp_path / "out.json").write_text("earlier")
+    assert predict(**changes) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert (tmp_path / "out.json").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["model.json", "weights.safetensors", "words.json", "images.json"])
+def test_a_damaged_model(predict, tmp_path, capsys, name):
+    path = tmp_path / "model" / name
+    path.write_bytes(path.read_bytes()[:-9])
+    assert predict() == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "is not a whole model folder" in line
+
+
+def test_a_model_of_a_later_format(predict, tmp_path, capsys):
+    (tmp_path / "model" / "model.json").write_text('{"format_version": 2}')
+    assert predict() == 1
+    assert "format version 2" in capsys.readouterr().err

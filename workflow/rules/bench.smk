@@ -1,0 +1,39 @@
+rule run_benchmark:
+    input:
+        graphs=GRAPHS,
+        questions=QUESTIONS,
+        images=IMAGES,
+    output:
+        result="results/{dataset}/bench/{kind}.json",
+    log:
+        "results/{dataset}/logs/bench_{kind}.log",
+    wildcard_constraints:
+        kind="kernel|train|predict",
+    threads: workflow.cores  # all of them, so that no other job disturbs the timing
+    params:
+        job=lambda w: job("dmgnn.bench.stage:bench_dataset", kind=w.kind, **plan.bench),
+    run:
+        run_job(params.job, input, output, log, min(threads, plan.threads))
+
+
+rule log_benchmark:
+    input:
+        result=rules.run_benchmark.output.result,
+    output:
+        receipt="results/{dataset}/bench/{kind}.mlflow.json",
+    log:
+        "results/{dataset}/logs/track_bench_{kind}.log",
+    params:
+        job=lambda w: job("dmgnn.tracking.benchmarks:log_benchmark", dataset=w.dataset),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule bench:
+    """Time the kernel, training and prediction against the plain model."""
+    input:
+        expand(
+            rules.log_benchmark.output.receipt,
+            dataset=plan.datasets,
+            kind=["kernel", "train", "predict"],
+        ),

@@ -14,6 +14,7 @@ from tests.scenes import AWKWARD, WORDS, random_scene, store_of
 
 SCENES = [*map(random_scene, range(8)), *AWKWARD.values()]
 ANSWERS = 7
+SIZES = {"hidden": 10, "steps": 3, "question_hidden": 12, "heads": 3, "dropout": 0.0}
 
 
 def random_questions(scenes, seed=0):
@@ -35,6 +36,5 @@ def examples_of(scenes, questions):
 
 def small_network(kernel="auto", width=6, **settings):
     torch.manual_seed(0)
-    sizes = {"hidden": 10, "steps": 3, "question_hidden": 12, "heads": 3, "dropout": 0.0}
     vectors = standardise(torch.randn(len(WORDS), width))
-    return build_network(ModelSettings(**sizes | settings), vectors, ANSWERS, kernel)
+    return build_network(ModelSettings(**SIZES | settings), vectors, ANSWERS, kernel)

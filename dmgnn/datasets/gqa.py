@@ -65,7 +65,8 @@ def _label(label: Any, repairs: Counter[str]) -> str:
 def _scene(image_id: str, record: Any, repairs: Counter[str]) -> Row:
     positions = {key.strip(): position for position, key in enumerate(record["objects"])}
     if len(positions) != len(record["objects"]):
-        raise ValueError("two object ids differ only by spaces")
+        ((repeated, _),) = Counter(map(str.strip, record["objects"])).most_common(1)
+        raise ValueError(f"object id {repeated!r} occurs twice")
     relations = []
     for subject, entry in enumerate(record["objects"].values()):
         for relation in entry.get("relations") or ():

@@ -68,9 +68,10 @@ class GraphStore:
 
         def labels(table: pa.Table, name: str) -> tuple[Ints, Ints]:
             lists = column(table, name)
-            encoded = lists.flatten().dictionary_encode()
-            ids = encoded.indices.to_numpy() + len(self.labels)
-            self.labels += encoded.dictionary.to_pylist()
+            # Sorted, so that a batch's sums run in one order whatever other graphs are stored.
+            distinct = lists.flatten().unique().sort()
+            ids = pc.index_in(lists.flatten(), distinct).to_numpy() + len(self.labels)
+            self.labels += distinct.to_pylist()
             return ids, list_pointers(lists)
 
         objects, relations, attributes = tables

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import linear, pad
 
 from dmgnn.errors import DmgnnError
 from dmgnn.kernels.neighbours import SIDES, Neighbours
@@ -66,8 +66,7 @@ def fused_operation(name: str, device: torch.device) -> FusedOperation:
 class Projections(NamedTuple):
     """What stays the same through the steps of one pass over a batch."""
 
-    node_weight: Tensor  # [side * 4 * 3H, H]
-    node_bias: Tensor
+    node_weight: Tensor  # [H + 1, side * 4 * 3H]: the last row is the bias
     edge_gates: Tensor
 
 
@@ -92,17 +91,18 @@ class BiGruMessages(nn.Module):
     def prepare(self, edges: Tensor) -> Projections:
         """`edges` is [edge labels, H]."""
         edge_gates = linear(edges, self.weight_ih.flatten(0, 2), self.bias_ih.flatten())
+        weight = torch.cat([self.weight_ih, self.weight_hh], 1).flatten(0, 2)
+        bias = torch.cat([self.bias_ih, self.bias_hh], 1).view(1, -1)
         return Projections(
-            torch.cat([self.weight_ih, self.weight_hh], 1).flatten(0, 2),
-            torch.cat([self.bias_ih, self.bias_hh], 1).flatten(),
-            edge_gates.unflatten(1, (SIDES, DIRECTIONS, -1)),
+            torch.cat([weight.T, bias]), edge_gates.unflatten(1, (SIDES, DIRECTIONS, -1))
         )
 
     def forward(self, states: Tensor, prepared: Projections, neighbours: Neighbours) -> Tensor:
         """[nodes, 4H]: in-messages then out-messages, each forward then reverse."""
         kernel = self.kernel
         operation = fused_operation(kernel, states.device) if isinstance(kernel, str) else kernel
-        node_gates = linear(states, prepared.node_weight, prepared.node_bias)
+        # A column of ones saves a pass over the wide result to add the bias, and one to sum it.
+        node_gates = pad(states, (0, 1), value=1.0) @ prepared.node_weight
         return operation(
             states,
             node_gates.unflatten(1, (SIDES, 2 * DIRECTIONS, -1)),

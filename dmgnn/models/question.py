@@ -32,7 +32,10 @@ class QuestionEncoder(nn.Module):
             last = lengths[members] - 1
             # Padding repeats the last word; it comes after the state that is read.
             positions = words.ptr[members] + np.minimum(np.arange(last.max() + 1)[:, None], last)
-            states, _ = self.lstm(vectors(on_device(words.values[positions], vectors.table)))
+            ids = on_device(words.values[positions], vectors.table)
+            # Autocast would run it in float16 on CUDA, and fail on a CPU without bfloat16.
+            with torch.autocast(ids.device.type, enabled=False):
+                states, _ = self.lstm(vectors(ids))
             read = on_device(last * len(members) + np.arange(len(members)), states)
             finals.append(states.flatten(0, 1).index_select(0, read))
         restore = on_device(bucket.argsort(kind="stable").argsort(), vectors.table)

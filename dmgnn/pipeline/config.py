@@ -28,8 +28,10 @@ def _typed(value: Any, types: str | list[str]) -> Any:
     """YAML reads 1e-4 as text, and `--config` reads every nested value so."""
     if isinstance(value, str) and "string" not in types:
         with suppress(ValueError):
-            value = float(value) if math.isfinite(float(value)) else value
+            value = float(value)
         value = _LITERALS.get(str(value).lower(), value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # which the schema refuses; no bound would catch a NaN
     if isinstance(value, float) and value.is_integer() and "integer" in types:
         return int(value)
     return float(value) if type(value) is int and "number" in types else value

@@ -20,7 +20,7 @@ from dmgnn.kernels.cpu.cells import (
     run_cells,
     run_cells_backward,
 )
-from dmgnn.kernels.cpu.simd import LANES, ROWS
+from dmgnn.kernels.cpu.simd import LANES, PANEL_ROWS, ROWS
 from dmgnn.kernels.cpu.tables import (
     Index,
     Table,
@@ -123,7 +123,7 @@ def _first_step(work: Work, direction: int, picks: Picks, count: int) -> None:
     clear(middle, count)
     run_cells(_first_cell(values, direction), picks, count, width)
     repeat_row(gates, values.bias[direction], count, 3 * width)
-    multiply_add(gates, middle, values.weight[direction], count, work.hidden, 3 * width)
+    multiply_add(gates, middle, values.weight[direction], count, 0, work.hidden, 3 * width)
     exponentiate(gates, count, width)
     if work.backward:
         clear(work.grads.middle[direction], count)
@@ -135,8 +135,9 @@ def _first_step_backward(work: Work, direction: int, picks: Picks, count: int) -
     values, grads, width = work.values, work.grads, work.width
     d_gates, weight = grads.middle_gates[direction], work.transposed_weight[direction]
     middle = values.middle[direction]
-    multiply_add(grads.middle[direction], d_gates, weight, count, 3 * width, width)
-    multiply_add(grads.weight[direction], middle.T, d_gates, work.hidden, count, 3 * width)
+    for first in range(0, 3 * width, width):  # gate by gate: no padding, and panels fit in cache
+        multiply_add(grads.middle[direction], d_gates, weight, count, first, work.hidden, width)
+    multiply_add(grads.weight[direction], middle.T, d_gates, work.hidden, 0, count, 3 * width)
     add_rows(grads.bias[direction], d_gates, count, 3 * width)
     cell, d_cell = _first_cell(values, direction), _first_cell(grads, direction)
     run_cells_backward(cell, d_cell, picks, count, width)
@@ -154,7 +155,7 @@ def _second_step(work: Work, direction: int, picks: Picks, count: int) -> None:
 @leaf
 def _fill_last_block(picks: Index, count: int, spare_node: int) -> int:
     """Round `count` up to whole blocks, with evaluations that go to the spare receiver."""
-    padded = round_up(count, ROWS)
+    padded = round_up(count, PANEL_ROWS)
     for at in range(count, padded):
         picks[0, at] = 0
         picks[1, at] = spare_node
@@ -266,7 +267,7 @@ def run_share(
     node_ptr, slot_ptr = structure.node_ptr, structure.slot_ptr
     for graph in range(first_graph, last_graph):
         nodes = max(nodes, node_ptr[graph + 1] - node_ptr[graph])
-        rows = max(rows, round_up(slot_ptr[graph + 1] - slot_ptr[graph], ROWS))
+        rows = max(rows, round_up(slot_ptr[graph + 1] - slot_ptr[graph], PANEL_ROWS))
     values = _new_scratch(nodes, edges, rows, width)
     work = Work(
         values,

@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
-ROWS = 4
+ROWS = 2
 
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
@@ -189,22 +189,29 @@ def copy_lanes(
     return types.void(to, types.intp, types.intp, source, types.intp, types.intp), generate
 
 
-PANEL_ROWS = 4
+PANEL_ROWS = 4  # a multiple of ROWS
 
 
 def _panel(vectors: int) -> Any:
     @intrinsic
     def panel(
-        typing_context: Any, out: Any, left: Any, right: Any, row: Any, column: Any, depth: Any
+        typing_context: Any,
+        out: Any,
+        left: Any,
+        right: Any,
+        row: Any,
+        column: Any,
+        first: Any,
+        stop: Any,
     ) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            out_value, left_value, right_value, top, start, steps = arguments
+            out_value, left_value, right_value, top, start, *inner = arguments
             rows = [builder.add(top, top.type(r)) for r in range(PANEL_ROWS)]
             columns = [builder.add(start, start.type(v * LANES)) for v in range(vectors)]
             totals = [
                 [cgutils.alloca_once_value(builder, _ROW(0.0)) for _ in columns] for _ in rows
             ]
-            with cgutils.for_range(builder, steps) as loop:
+            with cgutils.for_range(builder, inner[1], inner[0]) as loop:
                 factors = [
                     builder.load(
                         _lanes(context, builder, right, right_value, loop.index, c), align=4
@@ -222,11 +229,11 @@ def _panel(vectors: int) -> Any:
                         builder, _lanes(context, builder, out, out_value, r, c), builder.load(total)
                     )
 
-        return types.void(out, left, right, types.intp, types.intp, types.intp), generate
+        return types.void(out, left, right, *[types.intp] * 4), generate
 
     return panel
 
 
-# out[row : row + 4, column : column + n * LANES] += left[those rows, :depth] @ right[:depth, ...].
+# out[row : row + 4, column : column + n * LANES] += left[..., first:stop] @ right[first:stop].
 # With n = 3, the sums and operands fill AVX2's sixteen registers.
 panel_1, panel_2, panel_3 = _panel(1), _panel(2), _panel(3)

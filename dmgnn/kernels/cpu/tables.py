@@ -79,8 +79,13 @@ def repeat_row(table: Table, single: Table, rows: int, width: int) -> None:
 
 
 @leaf
-def multiply_add(out: Table, left: Table, right: Table, rows: int, depth: int, width: int) -> None:
-    """out[:rows, :width] += left[:rows, :depth] @ right[:depth, :width], rows rounded up to 4."""
+def multiply_add(
+    out: Table, left: Table, right: Table, rows: int, first: int, depth: int, width: int
+) -> None:
+    """out[:rows, :width] += left[:rows, inner] @ right[inner, :width], rows rounded up to 4.
+
+    `inner` is the `depth` positions from `first`.
+    """
     for top in range(0, rows, _PRODUCT_ROWS):
         column = 0
         while column < width:
@@ -88,9 +93,9 @@ def multiply_add(out: Table, left: Table, right: Table, rows: int, depth: int, w
             vectors = 2 if remaining == 4 else min(remaining, 3)  # a panel of one is slow
             for row in range(top, min(top + _PRODUCT_ROWS, rows), PANEL_ROWS):
                 if vectors == 3:
-                    panel_3(out, left, right, row, column, depth)
+                    panel_3(out, left, right, row, column, first, first + depth)
                 elif vectors == 2:
-                    panel_2(out, left, right, row, column, depth)
+                    panel_2(out, left, right, row, column, first, first + depth)
                 else:
-                    panel_1(out, left, right, row, column, depth)
+                    panel_1(out, left, right, row, column, first, first + depth)
             column += vectors * LANES

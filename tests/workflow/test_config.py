@@ -1,0 +1,96 @@
+import os
+import subprocess
+import sys
+from dataclasses import fields
+
+import pytest
+
+from dmgnn.errors import DmgnnError
+from dmgnn.kernels.message_passing import KERNELS
+from dmgnn.pipeline.code_hash import modules_used
+from dmgnn.pipeline.config import SCHEMA
+from dmgnn.pipeline.plan import Plan
+from dmgnn.settings import ModelSettings, TrainingSettings
+from dmgnn.tracking.store import how_to_open
+from tests.scenes import REPOSITORY
+
+
+def plan(model=None, **dataset):
+    dataset = {"format": "gqa", "models": ["mine"]} | dataset
+    return Plan({"run": ["d"], "datasets": {"d": dataset}, "models": {"mine": model}})
+
+
+def test_the_schema_lists_the_codes_settings_and_kernels():
+    names = [field.name for kind in (ModelSettings, TrainingSettings) for field in fields(kind)]
+    assert list(SCHEMA["$defs"]["settings"]["properties"]) == names
+    assert set(SCHEMA["$defs"]["kernel"]["enum"]) == {"auto", *KERNELS}
+
+
+def test_a_models_settings_win_over_the_datasets_and_are_typed():
+    own = {"learning_rate": "1e-4", "use_extra_questions": "false", "decay_at": ["0.5"]}
+    settings = (
+        plan(own, settings={"learning_rate": 1, "epochs": "3"}).datasets["d"].settings["mine"]
+    )
+    assert [settings[name] for name in (*own, "epochs", "steps")] == [1e-4, False, [0.5], 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model": {"learning_rat": 1}}, "models.mine: unknown key .* 'learning_rate'"),
+        ({"model": {"kernel": "numbaa"}}, "mine.kernel: unknown value .* 'numba'"),
+        ({"model": {"epochs": 0}}, "mine.epochs: 0 is less than"),
+        ({"model": {"learning_rate": float("nan")}}, "mine.learning_rate"),
+        ({"model": {"heads": 7}}, "multiple of heads"),
+        ({"models": ["mind"]}, "unknown model 'mind'; did you mean 'mine'"),
+        ({"models": ["../up"]}, "does not match"),
+        ({"source": "no/such/folder"}, "needs no/such/folder/sceneGraphs.zip"),
+    ],
+)
+def test_a_mistake_is_named_before_any_job(changes, message):
+    with pytest.raises(DmgnnError, match=message):
+        plan(**changes)
+
+
+def test_a_checksum_belongs_to_its_address():
+    def checksums(**dataset):
+        return {each["url"]: each["sha256"] for each in plan(**dataset).downloads.values()}
+
+    official = checksums()
+    assert official["https://downloads.cs.stanford.edu/nlp/data/gqa/questions1.2.zip"][:4] == "cffe"
+    mirrored = checksums(source="http://127.0.0.1/gqa/", sha256={"sceneGraphs.zip": "a" * 64})
+    assert mirrored["http://127.0.0.1/gqa/questions1.2.zip"] is None
+    assert mirrored["http://127.0.0.1/gqa/sceneGraphs.zip"] == "a" * 64
+
+
+@pytest.mark.parametrize("module", ["dmgnn.training.train", "dmgnn.datasets.ingest"])
+def test_the_code_hash_covers_all_that_python_imports(module):
+    program = (
+        f"import sys, {module};"
+        "print(*(n for n, m in sys.modules.items() if n.startswith('dmgnn.')"
+        " and not hasattr(m, '__path__')))"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert module in imported
+    assert set(imported) <= modules_used(module)
+
+
+def test_packages_hold_no_code_that_the_hash_would_miss():
+    assert {path.stat().st_size for path in REPOSITORY.glob("dmgnn/**/__init__.py")} == {0}
+
+
+def test_telemetry_is_off(tmp_path):
+    """MLflow turns it off by itself under pytest and in CI, so those variables are left out."""
+    program = (
+        "from dmgnn.tracking.store import open_experiment; open_experiment('test');"
+        "from mlflow.telemetry.utils import is_telemetry_disabled; print(is_telemetry_disabled())"
+    )
+    bare = {name: os.environ[name] for name in ("PATH", "HOME")}
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=bare)
+    assert printed.split()[-1] == b"True"
+
+
+@pytest.mark.parametrize("uri", ["https://me:secret@127.0.0.1", "postgresql://me:secret@127.0.0.1"])
+def test_a_password_is_never_printed(monkeypatch, uri):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    assert "secret" not in how_to_open()

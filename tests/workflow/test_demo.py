@@ -1,0 +1,98 @@
+import json
+import os
+import shutil
+
+import polars as pl
+import pytest
+from mlflow import MlflowClient
+
+from dmgnn.files import sha256
+from tests.scenes import REPOSITORY
+from tests.workflow.running import planned, snakemake
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "a folder's name"
+    return folder, snakemake(folder)
+
+
+def test_the_graph_model_answers_what_the_question_alone_cannot(demo):
+    folder, printed = demo
+    table = pl.read_csv(folder / "results/demo/tables/accuracy.csv")
+    assert table["model"].to_list() == ["dmgnn", "question-only"]
+    assert table["questions"].to_list() == [2400, 2400]
+    assert table["images_seen_in_training"].to_list() == [0, 0]
+    graph, blind = table["accuracy"]
+    assert graph > 55
+    assert 20 < blind < 30
+    graph, blind = table["semantic_rel"]
+    assert graph > blind + 25
+    assert (folder / "results/demo/tables/accuracy.md").read_text() in printed
+    assert "synthetic" in printed
+    assert "ui --backend-store-uri" in printed
+
+
+def test_mlflow_has_a_whole_run_for_each_model(demo):
+    results = demo[0] / "results"
+    client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
+    runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
+    assert sorted(run.info.run_name for run in runs) == ["dmgnn seed0", "question-only seed0"]
+    evaluation = results / "demo/evaluations/dmgnn/seed0"
+    run = client.get_run(json.loads((evaluation / "mlflow.json").read_text())["run_id"])
+    training = json.loads((results / "demo/models/dmgnn/seed0/training.json").read_text())
+    assert run.info.status == "FINISHED"
+    assert run.data.params["learning_rate"] == "0.005"
+    assert run.data.params["kernel"] == {"cpu": "numba", "cuda": "scatter"}[training["device"]]
+    assert run.data.params["sha256_questions"] == sha256(results / "demo/data/questions.parquet")
+    scores = json.loads((evaluation / "metrics.json").read_text())
+    assert run.data.metrics["accuracy"] == scores["accuracy"]
+    assert run.data.metrics["questions_per_second"] == training["questions_per_second"]
+    curve = sorted(client.get_metric_history(run.info.run_id, "loss"), key=lambda m: m.step)
+    assert [point.value for point in curve] == [epoch["loss"] for epoch in training["history"]]
+    if (REPOSITORY / ".git").exists():
+        assert len(run.data.tags["mlflow.source.git.commit"].removesuffix("-dirty")) == 40
+
+
+def runs(count):
+    per_run = dict.fromkeys(["train_model", "predict_val", "score_val", "log_run"], count)
+    return per_run | {"tabulate": 1}
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [
+        ({}, {}),
+        ({"threads": 1}, {}),
+        ({"models": {"dmgnn": {"learning_rate": "5e-3"}}}, {}),
+        ({"models": {"dmgnn": {"learning_rate": 0.001}}}, runs(1)),
+        ({"models": {"dmgnn": {"hidden": 2, "steps": 32}}}, runs(1)),  # the same values, swapped
+        ({"datasets": {"demo": {"seeds": 2}}}, runs(2)),
+        (
+            {"datasets": {"demo": {"vectors": {"fit": {"width": 16}}}}},
+            runs(2) | {"fit_glove": 1, "build_embeddings": 1},
+        ),
+    ],
+)
+def test_a_setting_reruns_what_it_reaches(demo, config, expected):
+    assert planned(demo[0], config=config) == expected
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"),
+    [
+        (None, {}),
+        ("cli/main.py", {}),
+        ("kernels/cpu/simd.py", runs(2)),
+        ("evaluation/tables.py", {"tabulate": 1}),
+        ("evaluation/metrics.py", {"score_val": 2, "log_run": 2, "tabulate": 1}),
+    ],
+)
+def test_an_edit_reruns_what_uses_that_code(demo, tmp_path, module, expected):
+    """In a fresh copy of the code, where every file is newer than the results."""
+    for name in ("dmgnn", "workflow", "schemas", "config"):
+        shutil.copytree(REPOSITORY / name, tmp_path / name, copy_function=shutil.copy)
+    if module:
+        with (tmp_path / "dmgnn" / module).open("a") as source:
+            source.write("EDITED = True\n")
+    assert planned(demo[0], root=tmp_path, PYTHONPATH=os.fspath(tmp_path)) == expected

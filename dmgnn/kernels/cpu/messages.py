@@ -68,7 +68,7 @@ class Scratch(NamedTuple):
     Node and edge tables end in spare rows with no gradient, which fill up a last block.
     """
 
-    state: Table  # [nodes, H]
+    state: Table  # [1, nodes, H]
     node_gates: Table  # [4, nodes, 3H]
     edge_gates: Table  # [2, edges, 3H]
     middle: Table  # [2, slots or TILE, H]: the state between a direction's two cells
@@ -92,7 +92,7 @@ class Work(NamedTuple):
 @njit
 def _new_scratch(nodes: int, edges: int, rows: int, width: int) -> Scratch:
     return Scratch(
-        new_tables(1, nodes + ROWS, width)[0],
+        new_tables(1, nodes + ROWS, width),
         new_tables(4, nodes + ROWS, 3 * width),
         new_tables(2, edges + ROWS, 3 * width),
         new_tables(2, rows, width),
@@ -106,7 +106,7 @@ def _new_scratch(nodes: int, edges: int, rows: int, width: int) -> Scratch:
 @leaf
 def _first_cell(tables: Scratch, direction: int) -> Cell:
     inputs = tables.edge_gates[FORWARD] if direction == FORWARD else tables.node_gates[REVERSE]
-    return Cell(inputs, tables.node_gates[2 + direction], tables.state, tables.middle[direction])
+    return Cell(inputs, tables.node_gates[2 + direction], tables.state[0], tables.middle[direction])
 
 
 @leaf
@@ -165,7 +165,7 @@ def _fill_last_block(picks: Index, count: int, spare_node: int) -> int:
 @leaf
 def _run_tile(work: Work, messages: int) -> None:
     tile, in_order = work.tile_picks, work.slot_picks[2]
-    count = _fill_last_block(tile, messages, len(work.values.state) - 1)
+    count = _fill_last_block(tile, messages, work.values.state.shape[1] - 1)
     sender, receiver, slot, edge = tile[0], tile[1], tile[2], tile[3]
     forward, reverse = np.intp(FORWARD), np.intp(REVERSE)  # not literals: compile callees once
     _second_step(work, forward, Picks(sender, slot, receiver), count)
@@ -183,7 +183,7 @@ def _run_graph(work: Work, structure: Structure, side: int, graph: int) -> None:
     for slot in range(slots):
         picks.input[slot] = structure.edge[side, first_slot + slot]
         picks.state[slot] = structure.receiver[side, first_slot + slot] - first_node
-    count = _fill_last_block(work.slot_picks, slots, len(work.values.state) - 1)
+    count = _fill_last_block(work.slot_picks, slots, work.values.state.shape[1] - 1)
     _first_step(work, np.intp(FORWARD), picks, count)
 
     tile, filled = work.tile_picks, np.intp(0)
@@ -205,35 +205,21 @@ def _run_graph(work: Work, structure: Structure, side: int, graph: int) -> None:
 
 
 @leaf
-def _gates_in(tables: Table, dense: Table, side: int, hidden: int) -> None:
-    for at in range(len(tables)):
-        pad_in(tables[at], dense, (side * len(tables) + at) * 3 * hidden, 3, hidden)
-
-
-@leaf
-def _gates_out(tables: Table, dense: Table, side: int, hidden: int) -> None:
-    for at in range(len(tables)):
-        pad_out(tables[at], dense, (side * len(tables) + at) * 3 * hidden, 3, hidden)
-
-
-@leaf
 def _read_nodes(
     work: Work, operands: Operands, d_sums: Table, side: int, start: int, stop: int
 ) -> None:
     values, grads, hidden, nodes = work.values, work.grads, work.hidden, stop - start
     pad_in(values.state, operands.states[start:stop], 0, 1, hidden)
-    _gates_in(values.node_gates, operands.node_gates[start:stop], side, hidden)
+    pad_in(values.node_gates, operands.node_gates[start:stop], side, 3, hidden)
     for at in range(4):
         exponentiate(values.node_gates[at], nodes, work.width)
     if work.backward:
-        clear(grads.state, nodes)
+        pad_in(grads.sums, d_sums[start:stop], side, 1, hidden)
+        clear(grads.state[0], nodes)
         for at in range(4):
             clear(grads.node_gates[at], nodes)
-    for direction in range(2):
-        if work.backward:
-            column = (2 * side + direction) * hidden
-            pad_in(grads.sums[direction], d_sums[start:stop], column, 1, hidden)
-        else:
+    else:
+        for direction in range(2):
             clear(values.sums[direction], nodes)
 
 
@@ -241,14 +227,11 @@ def _read_nodes(
 def _write_nodes(
     work: Work, sums: Table, results: Operands, side: int, start: int, stop: int
 ) -> None:
-    hidden = work.hidden
     if work.backward:
-        pad_out(work.grads.state, results.states[start:stop], side * hidden, 1, hidden)
-        _gates_out(work.grads.node_gates, results.node_gates[start:stop], side, hidden)
+        pad_out(work.grads.state, results.states[start:stop], side, 1, work.hidden)
+        pad_out(work.grads.node_gates, results.node_gates[start:stop], side, 3, work.hidden)
     else:
-        for direction in range(2):
-            column = (2 * side + direction) * hidden
-            pad_out(work.values.sums[direction], sums[start:stop], column, 1, hidden)
+        pad_out(work.values.sums, sums[start:stop], side, 1, work.hidden)
 
 
 @njit(error_model="numpy")
@@ -281,9 +264,9 @@ def run_share(
     )
     for row in range(rows):
         work.slot_picks[2, row] = row
-    _gates_in(values.edge_gates, operands.edge_gates, side, hidden)
-    _gates_in(values.weight, operands.weight, side, hidden)
-    _gates_in(values.bias, operands.bias, side, hidden)
+    pad_in(values.edge_gates, operands.edge_gates, side, 3, hidden)
+    pad_in(values.weight, operands.weight, side, 3, hidden)
+    pad_in(values.bias, operands.bias, side, 3, hidden)
     for direction in range(2):
         exponentiate(values.edge_gates[direction], edges, width)
         for row in range(work.transposed_weight.shape[1]):
@@ -298,6 +281,6 @@ def run_share(
         _run_graph(work, structure, side, graph)
         _write_nodes(work, operands.sums, grads, side, start, stop)
     if backward:
-        _gates_out(work.grads.edge_gates, grads.edge_gates, side, hidden)
-        _gates_out(work.grads.weight, grads.weight, side, hidden)
-        _gates_out(work.grads.bias, grads.bias, side, hidden)
+        pad_out(work.grads.edge_gates, grads.edge_gates, side, 3, hidden)
+        pad_out(work.grads.weight, grads.weight, side, 3, hidden)
+        pad_out(work.grads.bias, grads.bias, side, 3, hidden)

@@ -42,33 +42,42 @@ def clear(table: Table, rows: int) -> None:
         values[position] = 0
 
 
-@leaf
-def _copy_run(
-    to: Table, row: int, column: int, source: Table, at_row: int, at_column: int, length: int
-) -> None:
-    whole = length - length % LANES
-    for offset in range(0, whole, LANES):
-        copy_lanes(to, row, column + offset, source, at_row, at_column + offset)
-    for offset in range(whole, length):
-        to[row, column + offset] = source[at_row, at_column + offset]
+@njit(inline="always")
+def _copy_run(to: Table, row: int, column: int, source: Table, at: int, length: int) -> None:
+    if length < LANES:
+        for offset in range(length):
+            to[row, column + offset] = source[row, at + offset]
+        return
+    for start in range(0, length, LANES):
+        offset = min(start, length - LANES)  # the last lanes overlap those before
+        copy_lanes(to, row, column + offset, source, row, at + offset)
 
 
 @leaf
-def pad_in(table: Table, dense: Table, column: int, parts: int, hidden: int) -> None:
-    """Fill `table` from `parts` runs of `hidden` values that start at `column` in `dense`."""
+def pad_in(tables: Table, dense: Table, side: int, parts: int, hidden: int) -> None:
+    """Fill a stack of tables from `dense`, which is [rows, sides * tables * parts * hidden].
+
+    Row by row, because `dense` is not in cache, and long runs of it are prefetched.
+    """
     padded = round_up(hidden, LANES)
     for row in range(len(dense)):
-        for part in range(parts):
-            _copy_run(table, row, part * padded, dense, row, column + part * hidden, hidden)
+        column = side * len(tables) * parts * hidden
+        for at in range(len(tables)):
+            for part in range(parts):
+                _copy_run(tables[at], row, part * padded, dense, column, hidden)
+                column += hidden
 
 
 @leaf
-def pad_out(table: Table, dense: Table, column: int, parts: int, hidden: int) -> None:
+def pad_out(tables: Table, dense: Table, side: int, parts: int, hidden: int) -> None:
     """The reverse of `pad_in`."""
     padded = round_up(hidden, LANES)
     for row in range(len(dense)):
-        for part in range(parts):
-            _copy_run(dense, row, column + part * hidden, table, row, part * padded, hidden)
+        column = side * len(tables) * parts * hidden
+        for at in range(len(tables)):
+            for part in range(parts):
+                _copy_run(dense, row, column, tables[at], part * padded, hidden)
+                column += hidden
 
 
 @leaf

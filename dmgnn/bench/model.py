@@ -47,7 +47,7 @@ def _runner(network: DmGnn, options: Options, training: bool, batch: int, shared
             if training:
                 trainer.step(examples, targets, selection)
             else:
-                with torch.no_grad(), options.autocast():
+                with torch.inference_mode(), options.autocast():
                     network(examples, selection).softmax(1).max(1)
 
     return run
@@ -83,7 +83,7 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
     torch.manual_seed(0)
     vectors = standardise(torch.randn(len(workload.vocabulary.words), _GLOVE_WIDTH))
     network = DmGnn(ModelSettings(), vectors, ModelSettings.answers, options.kernel).to(device)
-    warm_up, *rounds = workload.rounds(options.rounds + 1, size)
+    rounds, (warm_up,) = workload.rounds(options.rounds, size), workload.rounds(1, size)
     runner = partial(_runner, options=options, training=training)
 
     batches = _BASELINE_BATCHES[device.type]
@@ -109,7 +109,7 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
     per_image = len(workload.examples) / len(np.unique(workload.examples.images))
     graphs_a_batch = max(round(size / per_image), 1)
     contenders = {
-        "dmgnn": runner(network, batch=size, shared=True),
+        "dmgnn": runner(network, batch=max(map(len, rounds)), shared=True),
         "dmgnn, a graph per question": runner(network, batch=graphs_a_batch, shared=False),
         "baseline": candidates[chosen],
     }

@@ -53,7 +53,17 @@ class Workload:
         return cls(examples, vocabulary, texts[0])
 
     def rounds(self, count: int, size: int) -> list[Examples]:
-        """Random images with all their questions, about `size` questions a round."""
-        plan = self.examples.plan(size, 2**62, random=np.random.default_rng(0))
-        plan = plan[:-1] or plan  # the last batch is short
-        return [self.examples.take(plan[n % len(plan)].questions) for n in range(count)]
+        """Sets of images with all their questions, about `size` questions each.
+
+        Each takes images at even steps through their order of cost. Costs differ a thousandfold,
+        so random sets this small would differ more than what is being compared.
+        """
+        examples = self.examples
+        images, questions = np.unique(examples.images, return_counts=True)
+        by_cost = images[(questions * examples.graphs.messages[images]).argsort(kind="stable")]
+        taken = int(np.clip(round(size / questions.mean()), 1, len(images)))
+        steps = (np.arange(taken) + (np.arange(count)[:, None] + 0.5) / count) / taken
+        return [
+            examples.take(np.flatnonzero(np.isin(examples.images, chosen)))
+            for chosen in by_cost[(steps * len(images)).astype(int)]
+        ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -36,10 +37,26 @@ def schema(name: str) -> pa.Schema:
     return pa.schema(list(columns), metadata={_VERSION_KEY: str(FORMAT_VERSION)})
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and searching them for some takes a third of an ingest."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def row_batches(name: str, rows: Iterable[Row], size: int) -> Iterator[pa.RecordBatch]:
     remaining = iter(rows)
-    while chunk := list(islice(remaining, size)):
-        yield pa.RecordBatch.from_pylist(chunk, schema(name))
+    while True:
+        with _collector_paused():
+            batch = pa.RecordBatch.from_pylist(list(islice(remaining, size)), schema(name))
+        if not len(batch):
+            return
+        yield batch
 
 
 @contextmanager

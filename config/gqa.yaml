@@ -14,3 +14,5 @@ datasets:
     holdout: 0.02
     models: [dmgnn, question-only]
     seeds: 1
+    settings:
+      batch_questions: 512

@@ -18,8 +18,8 @@ from dmgnn.training.devices import choose_device
 def run(
     model: Path, scene_graphs: Path, questions: Path, out: Path, device: str, kernel: str
 ) -> None:
-    if out.is_dir():
-        raise DmgnnError(f"--out {out} is a folder; name a file")
+    if out.exists() and not out.is_file():
+        raise DmgnnError(f"--out {out} is not a regular file")
     if out.exists() and any(map(out.samefile, (scene_graphs, questions, *model.glob("*")))):
         raise DmgnnError(f"--out {out} would overwrite an input")
     loaded = Model.load(model, choose_device(device), kernel)

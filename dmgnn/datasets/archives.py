@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,9 +20,22 @@ def open_member(path: Path, member: str | None) -> Iterator[IO[bytes]]:
         with path.open("rb") as stream:
             yield stream
         return
+    with _open_archive(path) as archive, archive.open(find_member(archive, member)) as stream:
+        yield stream
+
+
+def content_hash(path: Path) -> str:
+    """From the CRCs in a zip archive's index, so it takes no time at any size."""
+    with _open_archive(path) as archive:
+        index = sorted((each.filename, each.CRC, each.file_size) for each in archive.infolist())
+    return hashlib.sha256(repr(index).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def _open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(find_member(archive, member)) as stream:
-            yield stream
+        with zipfile.ZipFile(path) as archive:
+            yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise DmgnnError(f"{path} is not a whole zip archive: {error}") from error
 

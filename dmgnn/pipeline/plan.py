@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from dmgnn.datasets.archives import content_hash
 from dmgnn.datasets.sources import GQA_QUESTIONS, GQA_SCENES, Archive, glove_archive
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.config import check_config, unknown
@@ -20,6 +21,8 @@ class Dataset:
         self.name = name
         self.config = own = config["datasets"][name]
         self.downloads: dict[str, dict[str, Any]] = {}  # the arguments of `download`, by path
+        # Of the user's own archives, by path. Snakemake would miss an older file put in its place.
+        self.contents: dict[str, str] = {}
         self._download_folder = Path(config["downloads"]).expanduser()
 
         synthetic = own["format"] == "demo"
@@ -55,7 +58,9 @@ class Dataset:
     def _existing(self, path: Path) -> str:
         if not path.expanduser().is_file():
             raise DmgnnError(f"dataset {self.name} needs {path}, and there is no such file")
-        return str(path.expanduser())
+        found = path.expanduser()
+        self.contents[str(found)] = content_hash(found)
+        return str(found)
 
     def _locate(self, archive: Archive, section: dict[str, Any]) -> str:
         source, sha256 = section["source"], self.config["sha256"].get(archive.file)

@@ -81,6 +81,7 @@ ASK = '{"imageId": "040", "question": "What?"}'
         ({"questions": f'{{"a": {ASK}, "b": {ASK.replace("040", "9")}}}'}, "about image '9'"),
         ({"scenes": '{"1": {"objects": {}}}'}, "has none of the images"),
         ({"scenes": ""}, "scenes.json is not whole"),
+        ({"out": "model"}, "not a regular file"),
         ({"out": "questions.json"}, "would overwrite an input"),
         ({"out": "model/model.json"}, "would overwrite an input"),
     ],

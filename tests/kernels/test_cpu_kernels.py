@@ -49,7 +49,6 @@ def test_saturated_gates(kernel):
 @pytest.mark.parametrize("threads", [1, 3, 8, 64])
 def test_numba_on_any_number_of_threads(graph, threads, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
-    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
     assert_matches_gru("numba", [*AWKWARD.values(), *map(random_scene, range(9))], graph)
 
 

@@ -14,6 +14,7 @@ from itertools import cycle
 from pathlib import Path
 
 import psutil
+import yaml
 
 from dmgnn.datasets.sources import GQA_QUESTIONS, GQA_SCENES
 from tests.scenes import REPOSITORY, real_data
@@ -85,13 +86,14 @@ def main():
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True)
     tile(arguments.folder, arguments.factor)
+    full = yaml.safe_load((REPOSITORY / "config" / "gqa.yaml").read_text())["datasets"]["gqa"]
     dataset = {
         "format": "gqa",
         "source": ".",
         "vectors": {"source": str(real_data("glove").resolve())},
         "holdout": 0.001,  # so that the epoch has all but a thousandth of the questions
         "models": ["dmgnn"],
-        "settings": {"epochs": 1},
+        "settings": full["settings"] | {"epochs": 1},
     }
     config = {"run": ["tiled"], "datasets": {"tiled": dataset}}
     (arguments.folder / "config.json").write_text(json.dumps(config))

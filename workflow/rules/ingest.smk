@@ -7,7 +7,11 @@ rule ingest_scenes:
     log:
         "results/{dataset}/logs/ingest_scenes.log",
     params:
-        job=lambda w: job("dmgnn.datasets.ingest:ingest_scenes", members=plan[w].scene_members),
+        job=lambda w: job(
+            "dmgnn.datasets.ingest:ingest_scenes",
+            members=plan[w].scene_members,
+            content=plan[w].contents.get(plan[w].scenes),
+        ),
     run:
         run_job(params.job, input, output, log, threads)
 
@@ -21,7 +25,11 @@ rule ingest_questions:
     log:
         "results/{dataset}/logs/ingest_questions.log",
     params:
-        job=lambda w: job("dmgnn.datasets.ingest:ingest_questions", sets=plan[w].question_sets),
+        job=lambda w: job(
+            "dmgnn.datasets.ingest:ingest_questions",
+            sets=plan[w].question_sets,
+            content=[plan[w].contents.get(path) for path in plan[w].questions],
+        ),
     run:
         run_job(params.job, input, output, log, threads)
 

@@ -43,6 +43,7 @@ rule build_embeddings:
     params:
         job=lambda w: job(
             "dmgnn.vectors.embeddings:build_embeddings",
+            content=plan[w].contents.get(plan[w].vectors),
             member=plan[w].vector_member,
             common_words=plan[w].config["vectors"]["common_words"],
         ),

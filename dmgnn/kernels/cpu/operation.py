@@ -75,7 +75,8 @@ def _partition(neighbours: Neighbours) -> Index:
     """Runs of whole graphs with about equal work. A thread takes one side of a run."""
     threads = torch.get_num_threads()
     numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-    torch.set_num_threads(threads)  # starting Numba's pool resets the OpenMP count that they share
+    if torch.get_num_threads() != threads:  # starting Numba's pool resets their shared OpenMP count
+        torch.set_num_threads(threads)
     graphs = len(neighbours.slot_ptr) - 1
     parts = min(graphs, threads if threads % SIDES else threads // SIDES)
     if parts <= 1:

@@ -70,7 +70,7 @@ def _kernels(options: Options) -> dict[str, str | FusedOperation]:
         "dmgnn": options.kernel,
         "scatter": partial(scatter.message_sums, use_torch_scatter=False),
     }
-    if scatter.HAS_TORCH_SCATTER:
+    if scatter.has_torch_scatter(options.device.type):
         kernels["scatter with torch-scatter"] = partial(
             scatter.message_sums, use_torch_scatter=True
         )

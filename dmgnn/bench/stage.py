@@ -8,11 +8,11 @@ from pathlib import Path
 from dmgnn.bench.report import as_text, run_benchmark
 from dmgnn.bench.workload import Options, Workload
 from dmgnn.datasets.roles import TRAIN, read_questions
+from dmgnn.devices import choose_device
 from dmgnn.files import write_json
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.kernels.message_passing import choose_kernel
 from dmgnn.parquet import read_table
-from dmgnn.training.devices import choose_device
 
 log = logging.getLogger(__name__)
 

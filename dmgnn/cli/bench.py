@@ -9,8 +9,8 @@ from typing import Any
 from dmgnn.bench.report import as_text, run_benchmark
 from dmgnn.bench.workload import Options, Workload
 from dmgnn.cli.inputs import read_files
+from dmgnn.devices import choose_device
 from dmgnn.kernels.message_passing import choose_kernel
-from dmgnn.training.devices import choose_device
 
 
 def run(

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from dmgnn.cli.inputs import read_files
 from dmgnn.datasets.roles import HOLDOUT, TRAIN
+from dmgnn.devices import choose_device
 from dmgnn.errors import DmgnnError
 from dmgnn.evaluation.predict import predict
 from dmgnn.files import write_json
 from dmgnn.graphs.store import GraphStore
 from dmgnn.models.folder import Model
-from dmgnn.training.devices import choose_device
 
 
 def run(

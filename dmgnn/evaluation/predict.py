@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from dmgnn.datasets.roles import VAL, read_questions
+from dmgnn.devices import choose_device
 from dmgnn.files import write_json
 from dmgnn.graphs.batches import Examples
 from dmgnn.graphs.store import GraphStore
 from dmgnn.models.folder import Model
 from dmgnn.parquet import write_table
-from dmgnn.training.devices import choose_device
 from dmgnn.training.inference import best_answers
 
 

@@ -12,16 +12,13 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
+from dmgnn.devices import index_tensor, send
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.graphs.topology import first_relation_step, object_neighbours, relation_neighbours
 from dmgnn.kernels.neighbours import Neighbours
 from dmgnn.parquet import read_table
 from dmgnn.ragged import Ints, Ragged, list_pointers, owners, pick_runs
 from dmgnn.text import Vocabulary
-
-
-def index_tensor(values: Ints) -> Tensor:
-    return torch.from_numpy(values.astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class GraphBatch:
         """Moves the tensors. NumPy fields stay on the host, which plans attention from them."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         moved: dict[str, Any] = {
-            name: value.to(device, non_blocking=True)
+            name: send(value, device) if isinstance(value, Tensor) else value.to(device)
             for name, value in values.items()
             if isinstance(value, Tensor | Neighbours)
         }

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-import torch
 
+from dmgnn.devices import index_tensor
 from dmgnn.kernels.neighbours import SIDES, Neighbours
 from dmgnn.ragged import Ints, Ragged, owners
 
@@ -80,8 +80,5 @@ def first_relation_step(
 
 def _neighbours(skips_receiver: bool, **arrays: Ints) -> Neighbours:
     incoming, outgoing = arrays["count"].sum(1).tolist()
-    tensors = {
-        name: torch.from_numpy(np.array(array, np.int64, order="C"))
-        for name, array in arrays.items()
-    }
+    tensors = {name: index_tensor(array) for name, array in arrays.items()}
     return Neighbours(**tensors, skips_receiver=skips_receiver, messages=(incoming, outgoing))

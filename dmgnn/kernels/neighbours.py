@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from dmgnn.devices import send
+
 SIDES = 2  # 0: in-neighbours, 1: out-neighbours
 
 
@@ -30,11 +32,9 @@ class Neighbours:
     slot_ptr: Tensor  # [graphs + 1]
     messages: tuple[int, int]  # per side; known on the host, so that no device is waited for
 
-    def to(self, device: torch.device, non_blocking: bool = True) -> Neighbours:
+    def to(self, device: torch.device) -> Neighbours:
         names = ("receiver", "edge", "first", "count", "senders", "node_ptr", "slot_ptr")
-        moved: dict[str, Any] = {
-            name: getattr(self, name).to(device, non_blocking=non_blocking) for name in names
-        }
+        moved: dict[str, Any] = {name: send(getattr(self, name), device) for name in names}
         return replace(self, **moved)
 
     @cached_property

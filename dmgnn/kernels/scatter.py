@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -10,7 +10,15 @@ from torch.nn.functional import linear
 
 from dmgnn.kernels.neighbours import SIDES, Neighbours
 
-HAS_TORCH_SCATTER = find_spec("torch_scatter") is not None
+
+@cache
+def has_torch_scatter(device_type: str) -> bool:
+    """It is built for CUDA only where a card was visible, and loads only with its own torch."""
+    try:
+        import torch_scatter  # noqa: F401
+    except (ImportError, OSError):
+        return False
+    return device_type == "cpu" or torch.ops.torch_scatter.cuda_version() != -1
 
 
 def gru_cell(input_gates: Tensor, hidden_gates: Tensor, state: Tensor) -> Tensor:
@@ -30,9 +38,10 @@ def message_sums(
     weight: Tensor,
     bias: Tensor,
     neighbours: Neighbours,
-    use_torch_scatter: bool = HAS_TORCH_SCATTER,
+    use_torch_scatter: bool = True,
 ) -> Tensor:
     """See `dmgnn.kernels.message_passing.FusedOperation`."""
+    use_torch_scatter = use_torch_scatter and has_torch_scatter(states.device.type)
     sums = []
     for side, nodes, edges in zip(
         range(SIDES), node_gates.unbind(1), edge_gates.unbind(1), strict=True

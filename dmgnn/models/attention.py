@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from dmgnn.models.question import on_device
+from dmgnn.devices import on_device, send
 from dmgnn.ragged import Ints, pointers
 
 
@@ -88,7 +88,7 @@ class RowAttention(nn.Module):
         ):
             present = bucket.rows > 0
             present[:, 0] = True
-            mask = torch.from_numpy(present).to(rows.device, non_blocking=True)
+            mask = send(torch.from_numpy(present), rows.device)
             keys, values = rows.view(*present.shape, 2, self.heads, -1).permute(2, 0, 3, 1, 4)
             queries = queries.view(*bucket.questions.shape, self.heads, -1).transpose(1, 2)
             result = scaled_dot_product_attention(queries, keys, values, mask[:, None, None])

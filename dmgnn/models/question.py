@@ -6,14 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dmgnn.devices import on_device
 from dmgnn.models.words import WordVectors
-from dmgnn.ragged import Ints, Ragged
+from dmgnn.ragged import Ragged
 
 _LENGTH_BUCKET = 8  # words; one long question should not make all the others as slow
-
-
-def on_device(values: Ints, like: Tensor) -> Tensor:
-    return torch.from_numpy(values.astype(np.int64)).to(like.device, non_blocking=True)
 
 
 class QuestionEncoder(nn.Module):

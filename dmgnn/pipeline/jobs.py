@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from snakemake.exceptions import WorkflowError
 
 from dmgnn.pipeline import worker
 from dmgnn.pipeline.code_hash import code_hash
+from dmgnn.resources import PACKAGE
 
 
 def job(
@@ -39,7 +41,10 @@ def run_job(described: str, inputs: Any, outputs: Any, log: Any, threads: int) -
     }
     call = json.loads(described) | {"files": files, "log": str(log[0]), "threads": threads}
     command = [sys.executable, "-P", "-m", worker.__name__]
-    status = subprocess.run(command, input=json.dumps(call).encode()).returncode
+    # The very code that was hashed, also where another checkout is the one installed.
+    search_path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.getenv("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": search_path}
+    status = subprocess.run(command, input=json.dumps(call).encode(), env=environment).returncode
     if status == worker.BAD_INPUT:
         raise WorkflowError(Path(log[0]).read_text(encoding="utf-8").rpartition(worker.ERROR)[2])
     if status:

@@ -63,9 +63,9 @@ class Dataset:
         return str(found)
 
     def _locate(self, archive: Archive, section: dict[str, Any]) -> str:
-        source, sha256 = section["source"], self.config["sha256"].get(archive.file)
+        source, sha256 = section["source"], None
         if source == "official":
-            source, sha256 = archive.official, sha256 or archive.sha256
+            source, sha256 = archive.official, archive.sha256
         if not source.startswith(("http://", "https://")):
             return self._existing(Path(source) / archive.file)
         url = f"{source.rstrip('/')}/{archive.file}"

@@ -19,21 +19,24 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
 
 
 def log_benchmark(dataset: str, result: Path, receipt: Path) -> None:
-    client, experiment = open_experiment("benchmarks")
-    from mlflow.entities import Metric, Param
+    with open_experiment("benchmarks") as (client, experiment):
+        from mlflow.entities import Metric, Param
 
-    measured = read_json(result)
-    params = {"dataset": dataset, "benchmark": measured["benchmark"], **measured["setup"]}
-    metrics = {"speedup": measured["speedup"]}
-    metrics.update(_numbers("one_more_question_ms", measured.get("one_more_question_ms")))
-    for part in measured["comparisons"]:
-        metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
-    run = client.create_run(experiment, run_name=f"{measured['benchmark']} on {dataset}").info
-    client.log_batch(
-        run.run_id,
-        [Metric(metric_name(name), value, run.start_time, 0) for name, value in metrics.items()],
-        [Param(name, str(value)) for name, value in params.items()],
-    )
-    client.log_artifact(run.run_id, str(result))
-    client.set_terminated(run.run_id)
-    write_json(receipt, {"experiment": "benchmarks", "run_id": run.run_id})
+        measured = read_json(result)
+        params = {"dataset": dataset, "benchmark": measured["benchmark"], **measured["setup"]}
+        metrics = {"speedup": measured["speedup"]}
+        metrics.update(_numbers("one_more_question_ms", measured.get("one_more_question_ms")))
+        for part in measured["comparisons"]:
+            params[f"hidden{part['hidden']}_baseline"] = part["baseline_form"]
+            metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
+        run = client.create_run(experiment, run_name=f"{measured['benchmark']} on {dataset}").info
+        client.log_batch(
+            run.run_id,
+            [
+                Metric(metric_name(name), value, run.start_time, 0)
+                for name, value in metrics.items()
+            ],
+            [Param(name, str(value)) for name, value in params.items()],
+        )
+        client.set_terminated(run.run_id)
+        write_json(receipt, {"experiment": "benchmarks", "run_id": run.run_id})

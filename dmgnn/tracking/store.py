@@ -6,10 +6,14 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
+
+from dmgnn.errors import DmgnnError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -26,18 +30,36 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or _own_uri()
 
 
+def _without_passwords(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)
+
+
 def how_to_open() -> str:
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
-        return re.sub(r"//[^/]*@", "//", uri)  # without a password
+        return _without_passwords(uri)
     program = Path(sys.executable).with_name("mlflow")
     store = shlex.quote(uri) if uri == _own_uri() else '"$MLFLOW_TRACKING_URI"'
     return f"{_NO_TELEMETRY}=true {shlex.quote(str(program))} ui --backend-store-uri {store}"
 
 
-def open_experiment(name: str) -> tuple[MlflowClient, str]:
+@contextmanager
+def open_experiment(name: str) -> Iterator[tuple[MlflowClient, str]]:
     """A client and the experiment's id."""
     os.environ[_NO_TELEMETRY] = "true"  # read when MLflow is imported
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield _find_or_create(name)
+    except MlflowException as error:
+        cause = _without_passwords(" ".join(str(error).split()))
+        raise DmgnnError(
+            f"MLflow failed: {cause} Check MLFLOW_TRACKING_URI and run again; trained models are "
+            "kept. The target `tables` does without MLflow"
+        ) from error
+
+
+def _find_or_create(name: str) -> tuple[MlflowClient, str]:
     from mlflow import MlflowClient
 
     _FOLDER.mkdir(exist_ok=True)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from dmgnn.devices import on_device
 from dmgnn.graphs.batches import Examples, Selection
 from dmgnn.models.networks import Network
-from dmgnn.models.question import on_device
 from dmgnn.ragged import Ints
 from dmgnn.settings import TrainingSettings
 

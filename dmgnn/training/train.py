@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import torch
 
 from dmgnn.datasets.roles import HOLDOUT, TRAIN, image_ids, read_questions
+from dmgnn.devices import choose_device
 from dmgnn.errors import DmgnnError
 from dmgnn.files import sha256, write_json
 from dmgnn.graphs.batches import Examples
@@ -28,7 +29,6 @@ from dmgnn.parquet import read_table
 from dmgnn.resources import ROOT
 from dmgnn.settings import ModelSettings, TrainingSettings
 from dmgnn.text import Vocabulary
-from dmgnn.training.devices import choose_device
 from dmgnn.training.loop import Labelled, best_epoch, fit
 
 log = logging.getLogger(__name__)

@@ -41,7 +41,8 @@ def parse_glove(lines: Iterable[str], common_words: int, needed: Container[str])
         head = line.partition(" ")[0]
         if (len(vectors) >= common_words and head not in needed) or not line.strip():
             continue
-        word, *numbers = line.rsplit(None, width)  # from the right: some words hold spaces
+        # From the right and at plain spaces: some words hold spaces, and some are other blanks.
+        word, *numbers = line.rstrip().rsplit(" ", width)
         if len(numbers) != width or not width:
             raise ValueError(f"line {number} has {len(numbers)} numbers, not {width or 'any'}")
         if word in vectors or split_words(word) != [word]:

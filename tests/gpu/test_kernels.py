@@ -29,7 +29,7 @@ def kernel(request):
     if request.param == "triton":
         return request.getfixturevalue("triton_operation").message_sums
     with_extra = request.param == "torch-scatter"
-    if with_extra and not scatter.HAS_TORCH_SCATTER:
+    if with_extra and not scatter.has_torch_scatter(DEVICE):
         pytest.skip("torch-scatter is not installed")
     return partial(scatter.message_sums, use_torch_scatter=with_extra)
 

@@ -18,7 +18,7 @@ def kernel(request):
     if request.param == "numba":
         return "numba"
     with_extra = request.param == "torch-scatter"
-    if with_extra and not scatter.HAS_TORCH_SCATTER:
+    if with_extra and not scatter.has_torch_scatter("cpu"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("torch-scatter is not installed")
     return partial(scatter.message_sums, use_torch_scatter=with_extra)
 

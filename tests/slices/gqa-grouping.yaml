@@ -10,7 +10,7 @@ datasets:
     settings:
       use_extra_questions: true
       steps: 1
-      epochs: 4
+      epochs: 3
       batch_questions: 256
       batch_messages: 10000000  # out of reach, so that both kinds of batch are equally large
 

@@ -14,8 +14,8 @@ from dmgnn.parquet import read_table, schema
 @pytest.mark.parametrize("version", ["v1"])
 def test_a_released_format_gives_its_answers(version, tmp_path):
     stored = Path(__file__).parent / version
-    for path in stored.glob("*.parquet"):
-        assert read_table(path).schema.equals(schema(path.stem))
+    for name in ("scenes", "questions", "images", "embeddings", *DualGraphs._fields):
+        assert read_table(stored / f"{name}.parquet").schema.equals(schema(name))
     graphs = [stored / f"{name}.parquet" for name in DualGraphs._fields]
     tables = (graphs, stored / "questions.parquet", stored / "images.parquet")
     predict_val(stored / "model", *tables, "cpu", "auto", tmp_path / "found", tmp_path / "overlap")

@@ -17,7 +17,8 @@ def parsed(text, common_words=10, needed=()):
 
 
 def test_the_quirks_of_published_files():
-    text = ", 0 0\nthe 1 2\r\nThe 3 3\nat name@domain.com 4 4\n. . . 5 5\n\nthe 6 6\nat 7 8 \n"
+    text = ", 0 0\nthe 1 2\r\nThe 3 3\nat name@domain.com 4 4\n"
+    text += ". . . 5 5\n\n\xa0 9 9\nthe 6 6\nat 7 8 \n"
     assert parsed(text) == {"the": [1, 2], "at": [7, 8]}
 
 

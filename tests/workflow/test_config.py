@@ -11,8 +11,9 @@ from dmgnn.pipeline.code_hash import modules_used
 from dmgnn.pipeline.config import SCHEMA
 from dmgnn.pipeline.plan import Plan
 from dmgnn.settings import ModelSettings, TrainingSettings
-from dmgnn.tracking.store import how_to_open
+from dmgnn.tracking.store import how_to_open, open_experiment
 from tests.scenes import REPOSITORY
+from tests.server import serving
 
 
 def plan(model=None, **dataset):
@@ -58,9 +59,8 @@ def test_a_checksum_belongs_to_its_address():
 
     official = checksums()
     assert official["https://downloads.cs.stanford.edu/nlp/data/gqa/questions1.2.zip"][:4] == "cffe"
-    mirrored = checksums(source="http://127.0.0.1/gqa/", sha256={"sceneGraphs.zip": "a" * 64})
+    mirrored = checksums(source="http://127.0.0.1/gqa/")
     assert mirrored["http://127.0.0.1/gqa/questions1.2.zip"] is None
-    assert mirrored["http://127.0.0.1/gqa/sceneGraphs.zip"] == "a" * 64
 
 
 @pytest.mark.parametrize("module", ["dmgnn.training.train", "dmgnn.datasets.ingest"])
@@ -82,7 +82,7 @@ def test_packages_hold_no_code_that_the_hash_would_miss():
 def test_telemetry_is_off(tmp_path):
     """MLflow turns it off by itself under pytest and in CI, so those variables are left out."""
     program = (
-        "from dmgnn.tracking.store import open_experiment; open_experiment('test');"
+        "from dmgnn.tracking.store import open_experiment; open_experiment('a').__enter__();"
         "from mlflow.telemetry.utils import is_telemetry_disabled; print(is_telemetry_disabled())"
     )
     bare = {name: os.environ[name] for name in ("PATH", "HOME")}
@@ -94,3 +94,14 @@ def test_telemetry_is_off(tmp_path):
 def test_a_password_is_never_printed(monkeypatch, uri):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     assert "secret" not in how_to_open()
+
+
+def test_a_broken_tracking_server_gets_one_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with serving({}) as server:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url.replace("//", "//me:secret@"))
+        with pytest.raises(DmgnnError, match="MLflow failed") as raised, open_experiment("a"):
+            pass
+    assert "secret" not in str(raised.value)
+    assert "\n" not in str(raised.value)

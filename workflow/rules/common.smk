@@ -3,8 +3,10 @@ import re
 import sys
 from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
+
 from dmgnn.errors import DmgnnError
-from dmgnn.pipeline.code_hash import hash_files
+from dmgnn.pipeline.code_hash import hash_texts
 from dmgnn.pipeline.jobs import job, run_job
 from dmgnn.pipeline.plan import Plan
 from dmgnn.tracking.store import how_to_open
@@ -16,10 +18,10 @@ except DmgnnError as error:
 
 GLOVE_SCRIPT = ROOT / "workflow" / "scripts" / "fit_glove.py"
 
-# Shell rules get Snakemake's own Python, activated or not, unless `--sdm conda` gives another.
-# Naming it in the rule would make every move of the checkout a reason to rerun.
+# Through the environment: a path in the rule would make moving the checkout a reason to rerun.
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 os.environ.update(
-    PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+    DMGNN_GLOVE_PYTHON="" if IN_CONDA else sys.executable,
     DMGNN_GLOVE_SCRIPT=str(GLOVE_SCRIPT),
 )
 

@@ -11,6 +11,7 @@ rule train_model:
         folder=directory(MODEL),
     log:
         "results/{dataset}/logs/{model}/seed{seed}/train.log",
+    priority: 1  # before tracking, whose failure would keep waiting jobs from starting
     threads: plan.threads
     params:
         job=lambda w: job(

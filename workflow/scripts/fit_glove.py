@@ -6,6 +6,7 @@ This also runs in a Python 3.8 environment that has glove-python and not dmgnn.
 import argparse
 from collections import Counter
 from pathlib import Path
+from platform import python_version
 from typing import Iterator, List
 
 from glove import Corpus, Glove
@@ -38,7 +39,7 @@ def main() -> None:
         for word, row in rows.items():
             print(word, *(f"{value:.6f}" for value in glove.word_vectors[row]), file=out)
     draft.replace(arguments.vectors)
-    print(f"fitted {len(rows)} words of width {arguments.width}")
+    print(f"fitted {len(rows)} words of width {arguments.width} on Python {python_version()}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,33 @@
+"""Choosing the device that a setting names, and sending data to it."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dmgnn.errors import DmgnnError
+from dmgnn.ragged import Ints
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and not torch.cuda.is_available():
+        raise DmgnnError("device is cuda, but torch finds no CUDA device; set device to auto")
+    return torch.device(name)
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Through pinned memory, since a copy from pageable memory may wait for the device."""
+    if device.type == "cuda" and tensor.is_cpu:
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def index_tensor(values: Ints) -> Tensor:
+    return torch.from_numpy(np.array(values, np.int64, order="C"))
+
+
+def on_device(values: Ints, like: Tensor) -> Tensor:
+    return send(index_tensor(values), like.device)

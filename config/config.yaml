@@ -16,6 +16,7 @@ datasets:
       learning_rate: 0.005
       decay_at: [0.7, 0.9]
       batch_questions: 192
+      questions_per_image: null
 
 models:
   dmgnn:

@@ -16,3 +16,5 @@ datasets:
     seeds: 1
     settings:
       batch_questions: 512
+      # null makes an epoch over three times as fast, and learns less in each: docs/results.md.
+      questions_per_image: 4

@@ -36,7 +36,7 @@ class TrainingSettings(_Settings):
     gradient_clip: float = 5.0
     batch_questions: int = 256
     batch_messages: int = 150_000
-    questions_per_image: int | None = None
+    questions_per_image: int | None = 4  # more cost accuracy: see docs/results.md
     use_extra_questions: bool = True
     device: str = "auto"
     kernel: str = "auto"

@@ -21,6 +21,7 @@ from dmgnn.training.step import Trainer
 
 # Questions a batch. On a CPU, the baseline's tensors leave the cache as batches grow.
 _BASELINE_BATCHES = {"cpu": (2, 4, 16), "cuda": (64, 256, 512)}
+_UNCAPPED = "dmgnn, with no cap"
 _GLOVE_WIDTH = 50
 _NO_LIMIT = 2**62
 
@@ -35,7 +36,9 @@ class _Baseline(NamedTuple):
         return f"{self.form}, {self.batch} questions a batch"
 
 
-def _runner(network: DmGnn, options: Options, training: bool, batch: int, shared: bool) -> Run:
+def _runner(
+    network: DmGnn, options: Options, training: bool, batch: int, per_image: int | None
+) -> Run:
     """Goes through the given examples once, from planning the batches on."""
     trainer = Trainer(network, TrainingSettings(batch_questions=batch, precision=options.precision))
 
@@ -43,7 +46,7 @@ def _runner(network: DmGnn, options: Options, training: bool, batch: int, shared
         network.train(training)
         targets = np.arange(len(examples)) % ModelSettings.answers
         random = np.random.default_rng(0)
-        for selection in examples.plan(batch, _NO_LIMIT, None if shared else 1, random):
+        for selection in examples.plan(batch, _NO_LIMIT, per_image, random):
             if training:
                 trainer.step(examples, targets, selection)
             else:
@@ -89,7 +92,7 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
     batches = _BASELINE_BATCHES[device.type]
     trial = warm_up.take(np.random.default_rng(0).permutation(len(warm_up))[: max(batches)])
     candidates = {
-        _Baseline(form, batch): runner(plain_network(network, form), batch=batch, shared=False)
+        _Baseline(form, batch): runner(plain_network(network, form), batch=batch, per_image=1)
         for form in forms(options.eager_only)
         for batch in batches
     }
@@ -108,17 +111,21 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
 
     per_image = len(workload.examples) / len(np.unique(workload.examples.images))
     graphs_a_batch = max(round(size / per_image), 1)
+    whole_round = partial(runner, network, batch=max(map(len, rounds)))
+    cap = TrainingSettings.questions_per_image if training else None
     contenders = {
-        "dmgnn": runner(network, batch=max(map(len, rounds)), shared=True),
-        "dmgnn, a graph per question": runner(network, batch=graphs_a_batch, shared=False),
+        "dmgnn": whole_round(per_image=cap),
+        "dmgnn, a graph per question": runner(network, batch=graphs_a_batch, per_image=1),
         "baseline": candidates[chosen],
     }
+    if training:
+        contenders[_UNCAPPED] = whole_round(per_image=None)
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for examples in rounds:
         for name, run in contenders.items():
             run(trial)  # so that none pays for the memory that the last one gave back
             times[name].append(seconds(partial(run, examples), device))
-    ours, unshared, baseline = times.values()
+    ours, unshared, baseline, *_ = times.values()
     comparison = {
         "hidden": ModelSettings.hidden,
         "speedup": ratios(baseline, ours),
@@ -137,6 +144,8 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
             for name, taken in times.items()
         },
     }
+    if training:
+        comparison |= {"cap": cap, "uncapped_speedup": ratios(baseline, times[_UNCAPPED])}
     result = {"unit": "questions", "comparisons": [comparison]}
     if training:
         return result

@@ -48,8 +48,13 @@ def as_text(result: dict[str, Any]) -> str:
         else:
             lines.append(
                 f"  {part['from_kernel']['median']:.1f} times from the kernel, and "
-                f"{part['from_sharing']['median']:.1f} from sharing a graph among "
-                f"{part['questions_per_image']:.1f} questions"
+                f"{part['from_sharing']['median']:.1f} from sharing graphs, at "
+                f"{part['questions_per_image']:.1f} questions an image"
+            )
+        if "cap" in part:
+            lines.append(
+                f"  at most {part['cap']} questions share a graph, as in training by default; "
+                f"with no cap, {_range(part['uncapped_speedup'], '.1f')} times the baseline"
             )
     if "one_more_question_ms" in result:
         lines.append(f"  one more question: {_range(result['one_more_question_ms'], '.2f')} ms")

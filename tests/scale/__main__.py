@@ -83,6 +83,7 @@ def main():
     parser.add_argument("folder", type=Path, help="a new folder to work in")
     parser.add_argument("--factor", type=float, default=1.0, help="times GQA's size")
     parser.add_argument("--targets", nargs="+", default=["graphs", "train"])
+    parser.add_argument("--no-cap", action="store_true", help="set questions_per_image to null")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True)
     tile(arguments.folder, arguments.factor)
@@ -91,10 +92,12 @@ def main():
         "format": "gqa",
         "source": ".",
         "vectors": {"source": str(real_data("glove").resolve())},
-        "holdout": 0.001,  # so that the epoch has all but a thousandth of the questions
+        "holdout": 0.001 / min(arguments.factor, 1),  # so that the epoch has nearly every question
         "models": ["dmgnn"],
         "settings": full["settings"] | {"epochs": 1},
     }
+    if arguments.no_cap:
+        dataset["settings"]["questions_per_image"] = None
     config = {"run": ["tiled"], "datasets": {"tiled": dataset}}
     (arguments.folder / "config.json").write_text(json.dumps(config))
     for target in arguments.targets:

@@ -20,3 +20,4 @@ datasets:
       learning_rate: 0.003
       decay_at: [0.7, 0.9]
       batch_questions: 64
+      questions_per_image: null  # without CARETS, an image has only 2.5

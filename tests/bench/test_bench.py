@@ -66,4 +66,4 @@ def test_the_gpu_command_needs_only_its_few_libraries():
         "runpy.run_module('tests.gpu', run_name='__main__')"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=REPOSITORY, text=True)
-    assert printed.count("times the baseline") == 4
+    assert printed.count("results differ by") == 4

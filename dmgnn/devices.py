@@ -1,4 +1,4 @@
-"""Choosing the device that a setting names, and sending data to it."""
+"""The device and precision that settings name, and sending data to that device."""
 
 from __future__ import annotations
 
@@ -16,6 +16,10 @@ def choose_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise DmgnnError("device is cuda, but torch finds no CUDA device; set device to auto")
     return torch.device(name)
+
+
+def autocast(device: torch.device, precision: str) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:

@@ -144,9 +144,9 @@ def bench_model(workload: Workload, options: Options, training: bool) -> dict[st
             for name, taken in times.items()
         },
     }
+    result: dict[str, Any] = {"unit": "questions", "comparisons": [comparison]}
     if training:
-        comparison |= {"cap": cap, "uncapped_speedup": ratios(baseline, times[_UNCAPPED])}
-    result = {"unit": "questions", "comparisons": [comparison]}
-    if training:
-        return result
-    return result | {"one_more_question_ms": spread(_one_more_question(network, workload, device))}
+        comparison.update(cap=cap, uncapped_speedup=ratios(baseline, times[_UNCAPPED]))
+    else:
+        result["one_more_question_ms"] = spread(_one_more_question(network, workload, device))
+    return result

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from dmgnn.devices import autocast
 from dmgnn.graphs.batches import Examples
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.graphs.store import GraphStore
@@ -35,7 +36,7 @@ class Options(NamedTuple):
         return self.precision == "float32" and self.device.type == "cpu"
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, self.precision == "bfloat16")
+        return autocast(self.device, self.precision)
 
 
 @dataclass(frozen=True)

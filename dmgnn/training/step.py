@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from dmgnn.devices import on_device
+from dmgnn.devices import autocast, on_device
 from dmgnn.graphs.batches import Examples, Selection
 from dmgnn.models.networks import Network
 from dmgnn.ragged import Ints
@@ -26,8 +26,7 @@ class Trainer:
 
     def step(self, examples: Examples, targets: Ints, selection: Selection) -> Tensor:
         """Returns the batch's summed loss."""
-        in_bfloat16 = self.settings.precision == "bfloat16"
-        with torch.autocast(self.network.device.type, torch.bfloat16, enabled=in_bfloat16):
+        with autocast(self.network.device, self.settings.precision):
             logits = self.network(examples, selection)
         target = on_device(targets[selection.questions], logits)
         loss = cross_entropy(logits.float(), target, reduction="sum")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+from dmgnn.errors import DmgnnError
+
 
 @dataclass(frozen=True)
 class _Settings:
@@ -21,11 +23,24 @@ class ModelSettings(_Settings):
     architecture: str = "dmgnn"
     hidden: int = 50
     steps: int = 5
+    graphs: str = "both"
+    messages: str = "bigru"
+    gates: str = "sigmoid"
+    explicit_attributes: bool = True
+    explicit_relations: bool = True
+    question_in_classifier: bool = True
     question_hidden: int = 100
     heads: int = 5
     classifier_hidden: int = 256
     dropout: float = 0.2
     answers: int = 2000
+
+    def check(self, place: str) -> None:
+        if self.architecture == "dmgnn" and self.question_hidden % self.heads:
+            raise DmgnnError(
+                f"{place}: question_hidden ({self.question_hidden}) should be a multiple "
+                f"of heads ({self.heads})"
+            )
 
 
 @dataclass(frozen=True)
@@ -41,3 +56,8 @@ class TrainingSettings(_Settings):
     device: str = "auto"
     kernel: str = "auto"
     precision: str = "float32"
+
+
+def in_effect(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without those that the architecture does not read, which must not cause a training."""
+    return settings

@@ -38,6 +38,16 @@ def _parser() -> argparse.ArgumentParser:
     about = "the answers, in GQA's submission format"
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help=about)
 
+    about = "score predictions with GQA's metrics"
+    evaluate = commands.add_parser("evaluate", help=about, description=about)
+    for name, about, required in (
+        ("--questions", "JSON in GQA's layout, with answers", True),
+        ("--predictions", "JSON in GQA's submission format", True),
+        ("--choices", "GQA's choices file, for validity and plausibility", False),
+    ):
+        evaluate.add_argument(name, type=Path, required=required, metavar="FILE", help=about)
+    evaluate.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
     about = "time dmgnn against the same model written plainly, on your graphs"
     bench = commands.add_parser("bench", parents=[shared], help=about, description=about)
     bench.add_argument("kind", choices=["kernel", "train", "predict"])

@@ -16,6 +16,7 @@ from dmgnn.files import read_json
 from dmgnn.resources import ROOT
 
 SCHEMA = read_json(ROOT / "schemas" / "config.json")
+_SETTINGS = SCHEMA["$defs"]["setting_values"]["properties"]
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -37,15 +38,50 @@ def _typed(value: Any, types: str | list[str]) -> Any:
     return float(value) if type(value) is int and "number" in types else value
 
 
+def _resolved(schema: dict[str, Any]) -> dict[str, Any]:
+    if "$ref" not in schema:
+        return schema
+    return SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]] | schema
+
+
+def is_sweep(setting: str, value: Any) -> bool:
+    """A list of values. A setting that is itself a list is swept by a list of lists."""
+    if _SETTINGS[setting].get("type") == "array":
+        return isinstance(value, list) and any(isinstance(item, list) for item in value)
+    return isinstance(value, list)
+
+
+def _check(value: Any, schema: dict[str, Any], place: str) -> None:
+    error = best_match(Draft202012Validator(SCHEMA).evolve(schema=schema).iter_errors(value))
+    if error is None:
+        return
+    place = ".".join([place, *map(str, error.absolute_path)])
+    if error.validator == "enum":
+        raise DmgnnError(f"{place}: {unknown('value', error.instance, error.schema['enum'])}")
+    raise DmgnnError(f"{place}: {error.message}")
+
+
+def _setting(name: str, value: Any, place: str) -> Any:
+    schema = _SETTINGS[name]
+    if is_sweep(name, value):
+        schema = {"type": "array", "minItems": 1, "uniqueItems": True, "items": schema}
+    completed = _complete(value, schema, place)
+    _check(completed, schema, place)
+    return completed
+
+
 def _complete(value: Any, schema: dict[str, Any], place: str) -> Any:
-    if "$ref" in schema:
-        schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]] | schema
+    schema = _resolved(schema)
     if value is None and schema.get("type") == "object":  # a YAML key with nothing under it
         value = {}
     if isinstance(value, list) and "items" in schema:
         return [_complete(item, schema["items"], place) for item in value]
-    if not isinstance(value, dict) or schema.get("type") != "object":
+    if not isinstance(value, dict) or "object" not in schema.get("type", ()):
         return _typed(value, schema.get("type", "string"))
+    if schema.get("$ref") == "#/$defs/settings":
+        for key in value.keys() - _SETTINGS.keys():
+            raise DmgnnError(f"{place}: {unknown('key', key, _SETTINGS)}")
+        return {key: _setting(key, item, f"{place}.{key}") for key, item in value.items()}
     properties, others = schema.get("properties", {}), schema["additionalProperties"]
     defaults = {key: part["default"] for key, part in properties.items() if "default" in part}
     completed = {}
@@ -58,10 +94,5 @@ def _complete(value: Any, schema: dict[str, Any], place: str) -> Any:
 
 def check_config(config: dict[str, Any]) -> dict[str, Any]:
     completed: dict[str, Any] = _complete(config, SCHEMA, "config")
-    error = best_match(Draft202012Validator(SCHEMA).iter_errors(completed))
-    if error is None:
-        return completed
-    place = ".".join(["config", *map(str, error.absolute_path)])
-    if error.validator == "enum":
-        raise DmgnnError(f"{place}: {unknown('value', error.instance, error.schema['enum'])}")
-    raise DmgnnError(f"{place}: {error.message}")
+    _check(completed, SCHEMA, "config")
+    return completed

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from dmgnn.datasets.archives import content_hash
 from dmgnn.datasets.sources import GQA_QUESTIONS, GQA_SCENES, Archive, glove_archive
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.config import check_config, unknown
-from dmgnn.settings import ModelSettings, TrainingSettings
+from dmgnn.pipeline.experiments import Experiments
 
 
 class Dataset:
@@ -47,8 +46,7 @@ class Dataset:
             self.vectors = self._locate(glove_archive(vectors["name"]), vectors)
             self.vector_member = f"{vectors['name']}.txt"
 
-        self.settings = {model: self._settings(model, config["models"]) for model in own["models"]}
-        self.runs = [(model, seed) for model in own["models"] for seed in range(own["seeds"])]
+        self.experiments = Experiments(name, config)
 
     @property
     def archives(self) -> list[str]:
@@ -79,19 +77,6 @@ class Dataset:
         }
         return path
 
-    def _settings(self, model: str, models: dict[str, Any]) -> dict[str, Any]:
-        if model not in models:
-            place = f"config.datasets.{self.name}.models"
-            raise DmgnnError(f"{place}: {unknown('model', model, models)}")
-        chosen = self.config["settings"] | models[model]
-        sizes = ModelSettings.pick(chosen)
-        if sizes.question_hidden % sizes.heads:
-            raise DmgnnError(
-                f"model {model}: question_hidden ({sizes.question_hidden}) should be a multiple "
-                f"of heads ({sizes.heads})"
-            )
-        return asdict(sizes) | asdict(TrainingSettings.pick(chosen))
-
 
 class Plan:
     def __init__(self, config: dict[str, Any]) -> None:
@@ -115,10 +100,12 @@ class Plan:
     def per_dataset(self, *patterns: str) -> list[str]:
         return [pattern.format(dataset=name) for name in self.datasets for pattern in patterns]
 
-    def per_run(self, pattern: str, only: str | None = None) -> list[str]:
+    def per_run(
+        self, pattern: str, only: str | None = None, comparison: str = "accuracy"
+    ) -> list[str]:
         return [
             pattern.format(dataset=name, model=model, seed=seed)
             for name, dataset in self.datasets.items()
-            for model, seed in dataset.runs
+            for model, seed in dataset.experiments.runs(comparison)
             if only in (None, name)
         ]

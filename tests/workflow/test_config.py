@@ -23,15 +23,14 @@ def plan(model=None, **dataset):
 
 def test_the_schema_lists_the_codes_settings_and_kernels():
     names = [field.name for kind in (ModelSettings, TrainingSettings) for field in fields(kind)]
-    assert list(SCHEMA["$defs"]["settings"]["properties"]) == names
+    assert list(SCHEMA["$defs"]["setting_values"]["properties"]) == names
     assert set(SCHEMA["$defs"]["kernel"]["enum"]) == {"auto", *KERNELS}
 
 
 def test_a_models_settings_win_over_the_datasets_and_are_typed():
     own = {"learning_rate": "1e-4", "use_extra_questions": "false", "decay_at": ["0.5"]}
-    settings = (
-        plan(own, settings={"learning_rate": 1, "epochs": "3"}).datasets["d"].settings["mine"]
-    )
+    dataset = plan(own, settings={"learning_rate": 1, "epochs": "3"}).datasets["d"]
+    settings = dataset.experiments.settings["mine"]
     assert [settings[name] for name in (*own, "epochs", "steps")] == [1e-4, False, [0.5], 3, 5]
 
 

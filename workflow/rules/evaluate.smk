@@ -13,8 +13,8 @@ rule predict_val:
     params:
         job=lambda w: job(
             "dmgnn.evaluation.predict:predict_val",
-            device=plan[w].settings[w.model]["device"],
-            kernel=plan[w].settings[w.model]["kernel"],
+            device=plan[w].experiments.settings[w.model]["device"],
+            kernel=plan[w].experiments.settings[w.model]["kernel"],
         ),
     run:
         run_job(params.job, input, output, log, threads)
@@ -50,7 +50,7 @@ rule tabulate:
     params:
         job=lambda w: job(
             "dmgnn.evaluation.tables:write_accuracy_table",
-            models=[model for model, _ in plan[w].runs],
+            models=[model for model, _ in plan[w].experiments.runs()],
             title=plan[w].title,
         ),
     run:

@@ -16,7 +16,7 @@ rule train_model:
     params:
         job=lambda w: job(
             "dmgnn.training.train:train_model",
-            settings=plan[w].settings[w.model],
+            settings=plan[w].experiments.settings[w.model],
             seed=int(w.seed),
         ),
     run:

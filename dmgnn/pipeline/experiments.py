@@ -1,0 +1,73 @@
+"""The trainings that a config asks for on one dataset: models, sweeps, ablations and baselines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import product
+from typing import Any
+
+from dmgnn.errors import DmgnnError
+from dmgnn.pipeline.config import is_sweep, unknown
+from dmgnn.settings import ModelSettings, TrainingSettings, in_effect
+
+# Each table, and the key of a dataset that lists its models.
+COMPARISONS = {"accuracy": "models", "ablation": "ablation", "baselines": "baselines"}
+_OTHER_MODELS = "default"  # the key in `seeds` for the models that it does not name
+_MAX_VARIANTS = 1000
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "_".join(map(_shown, value)) or "none"
+    return "none" if value is None else str(value).lower()
+
+
+def _variants(model: str, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A name such as `dmgnn,steps=2` and the settings for each point of the model's sweep."""
+    axes = {name: values for name, values in sorted(chosen.items()) if is_sweep(name, values)}
+    for count, point in enumerate(product(*axes.values())):
+        if count == _MAX_VARIANTS:
+            raise DmgnnError(f"the sweep of model {model} has over {_MAX_VARIANTS:,} points")
+        settings = in_effect(chosen | dict(zip(axes, point, strict=True)))
+        swept = [f"{name}={_shown(settings[name])}" for name in axes if name in settings]
+        variant = ",".join([model, *swept])
+        sizes = ModelSettings.pick(settings)
+        sizes.check(f"model {variant}")
+        yield variant, asdict(sizes) | asdict(TrainingSettings.pick(settings))
+
+
+class Experiments:
+    def __init__(self, dataset: str, config: dict[str, Any]) -> None:
+        shared = {key: config.get(key, []) for key in ("ablation", "baselines")}
+        own, models = shared | config["datasets"][dataset], config["models"]
+        seeds = own["seeds"] if isinstance(own["seeds"], dict) else {_OTHER_MODELS: own["seeds"]}
+        named = {key: own[key] for key in (*COMPARISONS.values(), "model_settings")}
+        for key, names in (named | {"seeds": seeds.keys() - {_OTHER_MODELS}}).items():
+            for name in names:
+                if name not in models:
+                    place = f"config.datasets.{dataset}.{key}"
+                    raise DmgnnError(f"{place}: {unknown('model', name, models)}")
+
+        self.settings: dict[str, dict[str, Any]] = {}  # by variant
+        self.seeds: dict[str, int] = {}  # by variant
+        self.variants: dict[str, list[str]] = {}  # by model
+        for model in dict.fromkeys(name for key in COMPARISONS.values() for name in own[key]):
+            chosen = own["settings"] | models[model] | own["model_settings"].get(model, {})
+            variants = dict(_variants(model, chosen))
+            self.settings |= variants
+            self.seeds |= dict.fromkeys(variants, seeds.get(model, seeds.get(_OTHER_MODELS, 1)))
+            self.variants[model] = list(variants)
+        self.comparisons = {
+            table: [variant for model in own[key] for variant in self.variants[model]]
+            for table, key in COMPARISONS.items()
+        }
+
+    def runs(self, comparison: str = "accuracy") -> list[tuple[str, int]]:
+        """The variant and seed of each training in a table."""
+        variants = self.comparisons[comparison]
+        return [(variant, seed) for variant in variants for seed in range(self.seeds[variant])]
+
+    def reference(self, comparison: str = "accuracy") -> str:
+        """What a table's other rows are compared with: the first that it lists."""
+        return self.comparisons[comparison][0]

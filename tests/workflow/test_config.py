@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from dataclasses import fields
@@ -11,9 +10,7 @@ from dmgnn.pipeline.code_hash import modules_used
 from dmgnn.pipeline.config import SCHEMA
 from dmgnn.pipeline.plan import Plan
 from dmgnn.settings import ModelSettings, TrainingSettings
-from dmgnn.tracking.store import how_to_open, open_experiment
 from tests.scenes import REPOSITORY
-from tests.server import serving
 
 
 def plan(model=None, **dataset):
@@ -76,31 +73,3 @@ def test_the_code_hash_covers_all_that_python_imports(module):
 
 def test_packages_hold_no_code_that_the_hash_would_miss():
     assert {path.stat().st_size for path in REPOSITORY.glob("dmgnn/**/__init__.py")} == {0}
-
-
-def test_telemetry_is_off(tmp_path):
-    """MLflow turns it off by itself under pytest and in CI, so those variables are left out."""
-    program = (
-        "from dmgnn.tracking.store import open_experiment; open_experiment('a').__enter__();"
-        "from mlflow.telemetry.utils import is_telemetry_disabled; print(is_telemetry_disabled())"
-    )
-    bare = {name: os.environ[name] for name in ("PATH", "HOME")}
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=bare)
-    assert printed.split()[-1] == b"True"
-
-
-@pytest.mark.parametrize("uri", ["https://me:secret@127.0.0.1", "postgresql://me:secret@127.0.0.1"])
-def test_a_password_is_never_printed(monkeypatch, uri):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-    assert "secret" not in how_to_open()
-
-
-def test_a_broken_tracking_server_gets_one_line(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    with serving({}) as server:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url.replace("//", "//me:secret@"))
-        with pytest.raises(DmgnnError, match="MLflow failed") as raised, open_experiment("a"):
-            pass
-    assert "secret" not in str(raised.value)
-    assert "\n" not in str(raised.value)

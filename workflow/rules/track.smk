@@ -17,7 +17,12 @@ rule log_run:
         run_job(params.job, input, output, log, threads)
 
 
+def tracked(comparison):
+    """The receipts that say that a comparison is logged, for each dataset of the run."""
+    return plan.per_run(rules.log_run.output.receipt, comparison=comparison)
+
+
 rule track:
     """Log every model and seed to MLflow."""
     input:
-        plan.per_run(rules.log_run.output.receipt),
+        tracked("accuracy"),

@@ -17,7 +17,7 @@ from dmgnn.errors import DmgnnError
 from dmgnn.files import read_json, replacing
 from dmgnn.resources import TABLE_SCHEMAS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = b"dmgnn.format_version"
 
 Row = dict[str, Any]
@@ -73,14 +73,46 @@ def write_table(path: Path, name: str, table: pa.Table) -> None:
         writer.write(table.select(schema(name).names).cast(schema(name)))
 
 
-def open_table(path: Path) -> pq.ParquetFile:
-    file = pq.ParquetFile(path, pre_buffer=False)  # pre-buffering keeps all that was read
-    version = (file.schema_arrow.metadata or {}).get(_VERSION_KEY, b"none").decode()
-    if version != str(FORMAT_VERSION):
-        raise DmgnnError(
-            f"{path} has format version {version}, and this dmgnn reads {FORMAT_VERSION}"
-        )
-    return file
+def _table_of(path: Path, columns: list[str]) -> str:
+    """Versions only add columns, so a file is of the narrowest table that has all of its own."""
+    names = sorted(file.stem for file in TABLE_SCHEMAS.glob("*.json"))
+    fitting = [name for name in names if set(columns) <= set(schema(name).names)]
+    if not fitting:
+        raise DmgnnError(f"{path} is none of dmgnn's tables: it has {', '.join(columns)}")
+    return min(fitting, key=lambda name: len(schema(name)))
+
+
+class TableFile:
+    """A table of any released version. Columns that were added since are read as nulls."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = pq.ParquetFile(path, pre_buffer=False)  # which keeps all that was read
+        stored = self._file.schema_arrow
+        version = (stored.metadata or {}).get(_VERSION_KEY, b"none").decode()
+        if version not in map(str, range(1, FORMAT_VERSION + 1)):
+            raise DmgnnError(
+                f"{path} has format version {version}, and this dmgnn reads 1 to {FORMAT_VERSION}"
+            )
+        self.schema = schema(_table_of(path, stored.names))
+
+    def _completed(self, rows: Any, columns: list[str] | None) -> Any:
+        fields = [self.schema.field(name) for name in columns or self.schema.names]
+        arrays = [
+            rows[field.name] if field.name in rows.schema.names else pa.nulls(len(rows), field.type)
+            for field in fields
+        ]
+        return type(rows).from_arrays(arrays, schema=pa.schema(fields, self.schema.metadata))
+
+    def read(self, columns: list[str] | None = None) -> pa.Table:
+        return self._completed(self._file.read(columns), columns)
+
+    def iter_batches(self, size: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+        for batch in self._file.iter_batches(size, columns=columns):
+            yield self._completed(batch, columns)
+
+
+def open_table(path: Path) -> TableFile:
+    return TableFile(path)
 
 
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:

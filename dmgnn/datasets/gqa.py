@@ -12,6 +12,7 @@ from dmgnn.parquet import Row
 from dmgnn.text import split_words
 
 MAX_QUESTION_WORDS = 500
+_NOT_STEPS = ("exist", "query: name", "choose name")  # as GQA's evaluation counts them
 
 Records = Iterable[tuple[str, Any]]
 
@@ -23,6 +24,10 @@ def scene_rows(records: Records, origin: str, repairs: Counter[str]) -> Iterator
 
 def question_rows(records: Records, origin: str) -> Iterator[Row]:
     return _rows(records, f"{origin}: question", _question)
+
+
+def choice_rows(records: Records, origin: str) -> Iterator[Row]:
+    return _rows(records, f"{origin}: question", _choices)
 
 
 def _rows(records: Records, origin: str, convert: Callable[[str, Any], Row]) -> Iterator[Row]:
@@ -120,4 +125,24 @@ def _question(question_id: str, record: Any) -> Row:
         "structural": _optional(_text, types.get("structural")),
         "semantic": _optional(_text, types.get("semantic")),
         "detailed": _optional(_text, types.get("detailed")),
+        "group": _optional(_text, (record.get("groups") or {}).get("global")),
+        "steps": _optional(_steps, record.get("semantic")),
+        "entailed": _optional(_texts, record.get("entailed")),
+        "kind": None,
+        "choices": None,
     }
+
+
+def _texts(values: Any) -> list[str]:
+    if not isinstance(values, list):
+        raise ValueError(f"expected a list, found {values!r}")
+    return [_text(value) for value in values]
+
+
+def _steps(program: Any) -> int:
+    steps = (f"{step['operation']}: {step.get('argument', '')}" for step in program)
+    return sum(not any(part in step for part in _NOT_STEPS) for step in steps)
+
+
+def _choices(question_id: str, record: Any) -> Row:
+    return {"question_id": question_id, **{k: _texts(record[k]) for k in ("valid", "plausible")}}

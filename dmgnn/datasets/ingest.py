@@ -60,6 +60,11 @@ def ingest_questions(
     _report(report, {"questions": counts})
 
 
+def ingest_choices(table: Path) -> None:
+    with table_writer(table, "choices"):
+        pass
+
+
 def _write(
     path: Path, name: str, key: str, rows: Iterable[Row], batch_size: int, archives: list[Path]
 ) -> None:

@@ -24,6 +24,7 @@ class Dataset:
         self.contents: dict[str, str] = {}
         self._download_folder = Path(config["downloads"]).expanduser()
 
+        self.reported = "val"  # the name of the split whose rows have the split and role `val`
         synthetic = own["format"] == "demo"
         self.title = name + (f": {own['description']}" if own["description"] else "")
         self.title += " (synthetic data)" if synthetic else ""

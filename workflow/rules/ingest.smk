@@ -34,6 +34,17 @@ rule ingest_questions:
         run_job(params.job, input, output, log, threads)
 
 
+rule ingest_choices:
+    output:
+        table="results/{dataset}/data/choices.parquet",
+    log:
+        "results/{dataset}/logs/ingest_choices.log",
+    params:
+        job=job("dmgnn.datasets.ingest:ingest_choices"),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
 rule assign_roles:
     input:
         scenes=rules.ingest_scenes.output.table,
@@ -51,10 +62,11 @@ rule assign_roles:
 
 SCENES = rules.ingest_scenes.output.table
 QUESTIONS = rules.ingest_questions.output.table
+CHOICES = rules.ingest_choices.output.table
 IMAGES = rules.assign_roles.output.images
 
 
 rule ingest:
     """Make the scene and question tables, and set part of train aside."""
     input:
-        plan.per_dataset(SCENES, QUESTIONS, IMAGES),
+        plan.per_dataset(SCENES, QUESTIONS, CHOICES, IMAGES),

@@ -9,6 +9,10 @@ from torch import Tensor, nn
 
 from dmgnn.kernels.message_passing import BiGruMessages
 from dmgnn.kernels.neighbours import SIDES, Neighbours
+from dmgnn.models.linear_messages import LinearMessages
+from dmgnn.settings import ModelSettings
+
+_GATES = {"sigmoid": torch.sigmoid, "relu": torch.relu}
 
 
 class FirstStep(NamedTuple):
@@ -22,8 +26,9 @@ class FirstStep(NamedTuple):
 class GatedUpdate(nn.Module):
     """A node's next state from its state h and its summed messages k."""
 
-    def __init__(self, hidden: int, message_width: int) -> None:
+    def __init__(self, hidden: int, message_width: int, gates: str) -> None:
         super().__init__()
+        self.squash = _GATES[gates]
         self.context = nn.Linear(hidden + message_width, hidden)  # W, b
         self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # U^z, U^r
         self.from_messages = nn.Linear(message_width, hidden, bias=False)  # U1
@@ -31,17 +36,19 @@ class GatedUpdate(nn.Module):
 
     def forward(self, states: Tensor, messages: Tensor) -> Tensor:
         context = self.context(torch.cat([states, messages], 1))
-        update, reset = torch.sigmoid(self.gates(context)).chunk(2, 1)
+        update, reset = self.squash(self.gates(context)).chunk(2, 1)
         candidate = torch.tanh(self.from_messages(messages) + self.from_state(reset * states))
         return states + update * (candidate - states)
 
 
 class GraphEncoder(nn.Module):
-    def __init__(self, hidden: int, steps: int, kernel: str) -> None:
+    def __init__(self, settings: ModelSettings, kernel: str) -> None:
         super().__init__()
-        self.steps = steps
-        self.messages = BiGruMessages(hidden, kernel)
-        self.update = GatedUpdate(hidden, self.messages.width)
+        hidden, self.steps = settings.hidden, settings.steps
+        if self.steps:
+            linear = settings.messages == "linear"
+            self.messages = LinearMessages(hidden) if linear else BiGruMessages(hidden, kernel)
+            self.update = GatedUpdate(hidden, self.messages.width, settings.gates)
         self.readout = nn.Sequential(
             nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
         )
@@ -50,7 +57,7 @@ class GraphEncoder(nn.Module):
         self, nodes: Tensor, edges: Tensor, neighbours: Neighbours, first: FirstStep | None = None
     ) -> Tensor:
         """[nodes, H] from the vectors of the nodes and of the edge labels, both H wide."""
-        prepared = self.messages.prepare(edges)
+        prepared = self.messages.prepare(edges) if self.steps else None
         states = nodes
         for step in range(self.steps):
             if step == 0 and first is not None:

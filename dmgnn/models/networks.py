@@ -58,12 +58,16 @@ class QuestionOnly(Network):
 
 class DmGnn(Network):
     def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int, kernel: str) -> None:
-        super().__init__(settings, vectors, answers, 2 * settings.question_hidden)
+        features = (1 + settings.question_in_classifier) * settings.question_hidden
+        super().__init__(settings, vectors, answers, features)
+        self.settings = settings
         self.hidden = hidden = settings.hidden
         wider = self.words.width > hidden
         self.narrow = nn.Linear(self.words.width, hidden, bias=False) if wider else None
-        self.object_encoder = GraphEncoder(hidden, settings.steps, kernel)
-        self.relation_encoder = GraphEncoder(hidden, settings.steps, kernel)
+        if settings.graphs != "relation":
+            self.object_encoder = GraphEncoder(settings, kernel)
+        if settings.graphs != "object":
+            self.relation_encoder = GraphEncoder(settings, kernel)
         self.attention = RowAttention(2 * hidden, settings.question_hidden, settings.heads)
         self._start_by_matching_words()
 
@@ -96,22 +100,30 @@ class DmGnn(Network):
         names = name_labels.index_select(0, graphs.names)
         predicates = predicate_labels.index_select(0, graphs.predicates)
         attributes = attribute_labels.index_select(0, graphs.attributes)
-        objects = self.object_encoder(names, predicate_labels, graphs.object_graph)
-        stand_ins = predicate_labels.index_select(0, graphs.first_step_predicates)
-        first = FirstStep(stand_ins, graphs.first_step, graphs.first_step_rows)
-        relations = self.relation_encoder(predicates, name_labels, graphs.relation_graph, first)
-        rows = [
-            torch.cat([objects, names], 1),
-            torch.cat([objects.index_select(0, graphs.attribute_objects), attributes], 1),
-            torch.cat([relations, predicates], 1),
-        ]
-        row_image = [graphs.object_image, graphs.attribute_image, graphs.relation_image]
+        rows, row_image = [], []
+        if self.settings.graphs != "relation":
+            objects = self.object_encoder(names, predicate_labels, graphs.object_graph)
+            rows.append(torch.cat([objects, names], 1))
+            row_image.append(graphs.object_image)
+            if self.settings.explicit_attributes:
+                owners = objects.index_select(0, graphs.attribute_objects)
+                rows.append(torch.cat([owners, attributes], 1))
+                row_image.append(graphs.attribute_image)
+        if self.settings.graphs != "object":
+            stand_ins = predicate_labels.index_select(0, graphs.first_step_predicates)
+            first = FirstStep(stand_ins, graphs.first_step, graphs.first_step_rows)
+            relations = self.relation_encoder(predicates, name_labels, graphs.relation_graph, first)
+            shown = predicates if self.settings.explicit_relations else torch.zeros_like(predicates)
+            rows.append(torch.cat([relations, shown], 1))
+            row_image.append(graphs.relation_image)
         return self.attention.remember(rows, np.concatenate(row_image))
 
     def answer(self, memory: Memory, questions: QuestionBatch) -> Tensor:
         encoded = self.question(questions.words, self.words)
         read = self.attention(encoded, questions.image, memory)
-        logits: Tensor = self.classifier(torch.cat([encoded, read], 1))
+        logits: Tensor = self.classifier(
+            torch.cat([encoded, read], 1) if self.settings.question_in_classifier else read
+        )
         return logits
 
     def forward(self, examples: Examples, selection: Selection) -> Tensor:

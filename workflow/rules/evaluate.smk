@@ -23,20 +23,31 @@ rule predict_val:
 rule score_val:
     input:
         questions=QUESTIONS,
+        choices=CHOICES,
         images=IMAGES,
+        folder=MODEL,
         predictions=rules.predict_val.output.predictions,
         overlap=rules.predict_val.output.overlap,
     output:
         metrics="results/{dataset}/evaluations/{model}/seed{seed}/metrics.json",
+        answers="results/{dataset}/evaluations/{model}/seed{seed}/answers.parquet",
+        submission="results/{dataset}/evaluations/{model}/seed{seed}/submission.json",
     log:
         "results/{dataset}/logs/{model}/seed{seed}/score.log",
     params:
-        job=job("dmgnn.evaluation.metrics:score_val"),
+        job=job("dmgnn.evaluation.score:score_val"),
     run:
         run_job(params.job, input, output, log, threads)
 
 
 METRICS = rules.score_val.output.metrics
+ANSWERS = rules.score_val.output.answers
+
+
+def reports(dataset, comparison):
+    """The paths of a comparison's tables and figures."""
+    made = rules.tabulate.output if comparison == "accuracy" else []
+    return [path.format(dataset=dataset) for path in made]
 
 
 rule tabulate:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +16,12 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def _count_or_all(text: str) -> int | None:
+    if text != "all" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a whole number nor `all`")
+    return None if text == "all" else int(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,6 +55,18 @@ def _parser() -> argparse.ArgumentParser:
         evaluate.add_argument(name, type=Path, required=required, metavar="FILE", help=about)
     evaluate.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
+    about = "show the settings, metrics and answers that differ between two runs"
+    compare = commands.add_parser("compare", help=about, description=about)
+    about = (
+        "a model's or a seed's name in MLflow (dmgnn, 'dmgnn seed0', demo/dmgnn), a run id or its "
+        "start, or a folder such as results/demo/models/dmgnn"
+    )
+    compare.add_argument("a", metavar="RUN_A", help=about)
+    compare.add_argument("b", metavar="RUN_B", help="the same; differences are B minus A")
+    about = "how many flipped questions to list each way, or `all` (default 5)"
+    compare.add_argument("--flips", type=_count_or_all, default=5, metavar="N", help=about)
+    compare.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
     about = "time dmgnn against the same model written plainly, on your graphs"
     bench = commands.add_parser("bench", parents=[shared], help=about, description=about)
     bench.add_argument("kind", choices=["kernel", "train", "predict"])
@@ -67,6 +86,10 @@ def main(argv: list[str] | None = None) -> int:
     configure_threads(arguments.pop("threads", None))
     try:
         import_module(f"dmgnn.cli.{arguments.pop('command')}").run(**arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (DmgnnError, OSError) as error:
         print(f"dmgnn: error: {error}", file=sys.stderr)
         return 1

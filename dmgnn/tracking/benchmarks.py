@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dmgnn.files import read_json, write_json
-from dmgnn.tracking.store import metric_name, open_experiment
+from dmgnn.tracking.experiment import Entry, logging_to, metric_name
 
 
 def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
@@ -19,24 +19,17 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
 
 
 def log_benchmark(dataset: str, result: Path, receipt: Path) -> None:
-    with open_experiment("benchmarks") as (client, experiment):
-        from mlflow.entities import Metric, Param
-
-        measured = read_json(result)
-        params = {"dataset": dataset, "benchmark": measured["benchmark"], **measured["setup"]}
-        metrics = {"speedup": measured["speedup"]}
-        metrics.update(_numbers("one_more_question_ms", measured.get("one_more_question_ms")))
-        for part in measured["comparisons"]:
-            params[f"hidden{part['hidden']}_baseline"] = part["baseline_form"]
-            metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
-        run = client.create_run(experiment, run_name=f"{measured['benchmark']} on {dataset}").info
-        client.log_batch(
-            run.run_id,
-            [
-                Metric(metric_name(name), value, run.start_time, 0)
-                for name, value in metrics.items()
-            ],
-            [Param(name, str(value)) for name, value in params.items()],
-        )
-        client.set_terminated(run.run_id)
-        write_json(receipt, {"experiment": "benchmarks", "run_id": run.run_id})
+    measured = read_json(result)
+    params = {"dataset": dataset, "benchmark": measured["benchmark"], **measured["setup"]}
+    metrics = {"speedup": measured["speedup"]}
+    metrics.update(_numbers("one_more_question_ms", measured.get("one_more_question_ms")))
+    for part in measured["comparisons"]:
+        params[f"hidden{part['hidden']}_baseline"] = part["baseline_form"]
+        metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
+    entry = Entry(f"{measured['benchmark']} on {dataset}", "benchmark", params, metrics)
+    # No two measurements have the same timings.
+    timings = {metric_name(name): value for name, value in metrics.items()}
+    with logging_to("benchmarks") as experiment:
+        earlier = next((run for run in experiment.runs if run.data.metrics == timings), None)
+        run = experiment.write(entry, earlier)
+    write_json(receipt, {"experiment": "benchmarks", "run_id": run.info.run_id})

@@ -1,73 +1,139 @@
-"""One MLflow run per model and seed, logged from files, so that no training waits on a server."""
+"""Logs a comparison from its files, so that no training waits on a server.
+
+One job logs all of its runs, because opening MLflow takes far longer than logging a run.
+"""
 
 from __future__ import annotations
 
-import time
+import re
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from dmgnn.evaluation.metrics import flat_breakdowns
-from dmgnn.files import read_json, sha256, write_json
-from dmgnn.tracking.store import metric_name, open_experiment
+from dmgnn.files import write_json
+from dmgnn.tracking.entries import (
+    REPORT_TAG,
+    SEEDS_TAG,
+    TRAINING_TAG,
+    model_entry,
+    report_entry,
+    seed_entry,
+)
+from dmgnn.tracking.experiment import KIND, NOTE, PARENT, SOURCE, Entry, Experiment, logging_to
+from dmgnn.tracking.seeds import Seed
 
-_IDENTITY = "dmgnn.training_sha256"
-_CURVES = ("loss", "holdout_accuracy", "learning_rate")
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+_OLD = re.compile(r" \(old (\d+)\)$")
 
 
-def _final_metrics(training: dict[str, Any], scores: dict[str, Any]) -> dict[str, float]:
-    facts = ("questions_per_second", "parameters", "best_epoch")
-    return {
-        **{name: value for name, value in scores.items() if name != "by"},
-        **{f"accuracy_{name}": part["accuracy"] for name, part in flat_breakdowns(scores).items()},
-        **{name: training[name] for name in facts},
-        "training_seconds": training["finished"] - training["started"],
+def _write(experiment: Experiment, entry: Entry, identity: str) -> Run:
+    """Into the run that has the entry's value of the tag `identity`, if there is one."""
+    run = experiment.write(
+        entry, next(iter(experiment.tagged(identity, entry.tags[identity])), None)
+    )
+    if _OLD.search(run.info.run_name) and _OLD.sub("", run.info.run_name) == entry.name:
+        experiment.rename(run, entry.name)
+    return run
+
+
+def _mark_old(experiment: Experiment, model: str, current: set[str]) -> None:
+    """A plain name means the latest run, in the UI's legends and in `dmgnn compare`."""
+    runs = [
+        run
+        for run in experiment.tagged(SOURCE, "dmgnn")
+        if re.fullmatch(rf"{re.escape(model)}( seed\d+)?", _OLD.sub("", run.info.run_name))
+    ]
+    names = {run.info.run_name for run in runs}
+    first = 1 + max((int(old[1]) for old in map(_OLD.search, names) if old), default=0)
+    for run in runs:
+        if run.info.run_id not in current and not _OLD.search(run.info.run_name):
+            numbered = (f"{run.info.run_name} (old {number})" for number in count(first))
+            names.add(name := next(name for name in numbered if name not in names))
+            experiment.rename(run, name)
+
+
+def _log_model(
+    experiment: Experiment,
+    dataset: str,
+    description: str,
+    comparison: str,
+    model: str,
+    seeds: list[Seed],
+) -> str:
+    """A parent is the mean of exactly its children, so other seeds need another parent.
+
+    The earlier one cannot be updated, because MLflow never takes back a point of a curve.
+    """
+    entry = model_entry(dataset, description, model, seeds)
+    identities = {seed.identity for seed in seeds}
+    members = [run for run in experiment.runs if run.data.tags.get(TRAINING_TAG) in identities]
+    held_by = {run.data.tags.get(PARENT) for run in members}
+    outdated = [
+        run
+        for run in experiment.tagged(KIND, "model")
+        if run.info.run_id in held_by and run.data.tags[SEEDS_TAG] != entry.tags[SEEDS_TAG]
+    ]
+    kept = {  # the user's notes and tags, and the other comparisons that it is in
+        name: value
+        for run in outdated
+        for name, value in run.data.tags.items()
+        if name == NOTE or not name.startswith(("mlflow.", "dmgnn."))
     }
+    entry = replace(entry, tags=entry.tags | kept | {comparison: "true"})
+    parent_id = _write(experiment, entry, SEEDS_TAG).info.run_id
+    for run in outdated:
+        for child in experiment.tagged(PARENT, run.info.run_id):
+            experiment.untag(child, PARENT)
+        experiment.delete(run)
+
+    current = {parent_id}
+    for seed in seeds:
+        with TemporaryDirectory() as scratch:
+            entry = seed_entry(dataset, description, model, seed, parent_id, Path(scratch))
+            current.add(run_id := _write(experiment, entry, TRAINING_TAG).info.run_id)
+        # No output of the rule: several comparisons may log one seed.
+        write_json(
+            seed.evaluation_folder / "mlflow.json", {"experiment": dataset, "run_id": run_id}
+        )
+    _mark_old(experiment, model, current)
+    return parent_id
 
 
-def log_run(
-    dataset: str, description: str, model: str, folder: Path, metrics: Path, receipt: Path
+def _log_report(experiment: Experiment, entry: Entry) -> str:
+    """It takes the place of the earlier one, from which MLflow could not remove a file."""
+    run_id: str = _write(experiment, entry, REPORT_TAG).info.run_id
+    for run in experiment.tagged(KIND, "report"):
+        if run.info.run_name == entry.name and run.info.run_id != run_id:
+            experiment.delete(run)
+    return run_id
+
+
+def log_comparison(
+    dataset: str,
+    description: str,
+    comparison: str,
+    models: list[str],
+    folders: list[Path],
+    metrics: list[Path],
+    reports: list[Path],
+    receipt: Path,
+    **_: list[Path],  # the files that lie beside each metric file
 ) -> None:
-    """Logging one training twice updates its run; a new training makes a new run."""
-    with open_experiment(dataset) as (client, experiment):
-        from mlflow.entities import Metric, Param, RunTag
-
-        record = folder / "training.json"
-        training, identity = read_json(record), sha256(record)
-        started, finished = (int(1000 * training[moment]) for moment in ("started", "finished"))
-        earlier = client.search_runs([experiment], f"tags.`{_IDENTITY}` = '{identity}'")
-        name = f"{model} seed{training['seed']}"
-        run = (
-            earlier[0]
-            if earlier
-            else client.create_run(experiment, started, {_IDENTITY: identity}, name)
-        )
-
-        params = {
-            "dataset": dataset,
-            "model": model,
-            **training["settings"],
-            **{name: training[name] for name in ("seed", "device", "kernel", "threads")},
-            **{f"sha256_{name}": value for name, value in training["data_sha256"].items()},
+    """`models` names the model of each folder and metric file."""
+    seeds: dict[str, list[Seed]] = {}
+    for model, folder, scores in zip(models, folders, metrics, strict=True):
+        seeds.setdefault(model, []).append(Seed(folder, scores.parent))
+    with logging_to(dataset) as experiment:
+        parents = {
+            model: _log_model(experiment, dataset, description, comparison, model, each)
+            for model, each in seeds.items()
         }
-        tags = {
-            "mlflow.note.content": description,
-            "mlflow.source.name": "dmgnn",
-            "mlflow.source.git.commit": training["commit"],
-            **{f"version_{name}": value for name, value in training["versions"].items()},
-        }
-        curves = [
-            Metric(name, epoch[name], finished, step)
-            for step, epoch in enumerate(training["history"], 1)
-            for name in _CURVES
-        ]
-        now = int(1000 * time.time())
-        final = _final_metrics(training, read_json(metrics))
-        run_id = run.info.run_id
-        client.log_batch(
-            run_id,
-            curves + [Metric(metric_name(name), value, now, 0) for name, value in final.items()],
-            [Param(name, str(value)) for name, value in params.items()],
-            [RunTag(name, value) for name, value in tags.items() if value],
-        )
-        client.set_terminated(run_id, end_time=finished)
-        write_json(receipt, {"experiment": dataset, "run_id": run_id})
+        for run in experiment.tagged(comparison, "true"):
+            if run.data.tags.get(KIND) == "model" and run.info.run_id not in parents.values():
+                experiment.untag(run, comparison)
+        report = _log_report(experiment, report_entry(dataset, comparison, reports))
+    write_json(receipt, {"experiment": dataset, "models": parents, "report": report})

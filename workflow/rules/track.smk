@@ -1,28 +1,42 @@
+def of_each_run(pattern):
+    return lambda w: plan.per_run(pattern, w.dataset, w.comparison)
+
+
 rule log_run:
     input:
-        folder=MODEL,
-        metrics=METRICS,
+        folders=of_each_run(MODEL),
+        metrics=of_each_run(rules.score_val.output.metrics),
+        answers=of_each_run(rules.score_val.output.answers),
+        submissions=of_each_run(rules.score_val.output.submission),
+        reports=lambda w: reports(w.dataset, w.comparison),
     output:
-        receipt="results/{dataset}/evaluations/{model}/seed{seed}/mlflow.json",
+        receipt="results/{dataset}/mlflow/{comparison}.json",
     log:
-        "results/{dataset}/logs/{model}/seed{seed}/track.log",
+        "results/{dataset}/logs/track_{comparison}.log",
+    wildcard_constraints:
+        comparison="accuracy|ablation|baselines",
     params:
         job=lambda w: job(
-            "dmgnn.tracking.runs:log_run",
+            "dmgnn.tracking.runs:log_comparison",
             dataset=w.dataset,
             description=plan[w].title,
-            model=w.model,
+            comparison=w.comparison,
+            models=[model for model, _ in plan[w].experiments.runs(w.comparison)],
         ),
     run:
         run_job(params.job, input, output, log, threads)
 
 
 def tracked(comparison):
-    """The receipts that say that a comparison is logged, for each dataset of the run."""
-    return plan.per_run(rules.log_run.output.receipt, comparison=comparison)
+    """The receipts that say that a comparison is logged, for each dataset that has it."""
+    return [
+        rules.log_run.output.receipt.format(dataset=name, comparison=comparison)
+        for name, dataset in plan.datasets.items()
+        if dataset.experiments.runs(comparison)
+    ]
 
 
 rule track:
-    """Log every model and seed to MLflow."""
+    """Log every model and seed to MLflow, with the tables and figures."""
     input:
         tracked("accuracy"),

@@ -1,0 +1,105 @@
+"""What the run of a seed, of a model and of a report holds."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from statistics import mean, stdev
+
+import polars as pl
+
+from dmgnn.evaluation.metrics import METRICS as SCORES
+from dmgnn.files import sha256
+from dmgnn.tracking.experiment import NOTE, PARENT, Entry, digest
+from dmgnn.tracking.seeds import (
+    ANSWERS,
+    METRICS,
+    TRAINING,
+    Seed,
+    mean_curves,
+    metric_values,
+    shared_params,
+)
+
+# The tags by which each kind of run is found again.
+TRAINING_TAG = "dmgnn.training_sha256"
+SEEDS_TAG = "dmgnn.seeds_sha256"
+REPORT_TAG = "dmgnn.report_sha256"
+
+_COMMIT = "mlflow.source.git.commit"
+_PREVIEW_ROWS = 500  # as many as the UI shows of a CSV file
+_LONGEST_NOTE = 5000  # the longest tag that every MLflow store takes
+
+
+def _files(seed: Seed, scratch: Path) -> list[Path]:
+    answers = seed.evaluation_folder / ANSWERS
+    files = [seed.model_folder / TRAINING, seed.evaluation_folder / METRICS, answers]
+    first = pl.read_parquet(answers, n_rows=_PREVIEW_ROWS, glob=False)
+    if first.is_empty():
+        return [*files, seed.evaluation_folder / "submission.json"]
+    preview = scratch / "answers-preview.csv"  # the UI cannot show Parquet
+    shown = first.select("question", "answer", "prediction", "confidence", "question_id")
+    shown.write_csv(preview, float_precision=3)
+    return [*files, preview]
+
+
+def seed_entry(
+    dataset: str, description: str, model: str, seed: Seed, parent_id: str, scratch: Path
+) -> Entry:
+    training = seed.training
+    return Entry(
+        f"{model} seed{training['seed']}",
+        "seed",
+        params={"dataset": dataset, "model": model, **seed.params},
+        metrics=seed.metrics,
+        curves=seed.curves,
+        tags={
+            TRAINING_TAG: seed.identity,
+            PARENT: parent_id,
+            NOTE: description,
+            _COMMIT: training["commit"],
+            "threads": training["threads"],
+            **{f"version_{name}": value for name, value in training["versions"].items()},
+        },
+        files=dict.fromkeys(_files(seed, scratch)),
+        started=training["started"],
+        finished=training["finished"],
+    )
+
+
+def model_entry(dataset: str, description: str, model: str, seeds: list[Seed]) -> Entry:
+    values = metric_values(seeds)
+    spreads = {
+        f"{name}_std": stdev(each)
+        for name, each in values.items()
+        if len(each) > 1 and name.startswith(SCORES)
+    }
+    commits = {seed.training["commit"] for seed in seeds}
+    return Entry(
+        model,
+        "model",
+        params={"dataset": dataset, "model": model, "seeds": len(seeds), **shared_params(seeds)},
+        metrics={name: mean(each) for name, each in values.items()} | spreads,
+        curves=mean_curves(seeds),
+        tags={
+            SEEDS_TAG: digest([seed.identity for seed in seeds]),
+            NOTE: description,
+            _COMMIT: commits.pop() if len(commits) == 1 else None,
+        },
+        started=min(seed.training["started"] for seed in seeds),
+        finished=max(seed.training["finished"] for seed in seeds),
+    )
+
+
+def report_entry(dataset: str, comparison: str, reports: list[Path]) -> Entry:
+    tables = [path.read_text("utf-8") for path in reports if path.name == f"{comparison}.md"]
+    return Entry(
+        f"{comparison} report",
+        "report",
+        params={"dataset": dataset},
+        tags={
+            REPORT_TAG: digest([comparison, *map(sha256, reports)]),
+            NOTE: next((table for table in tables if len(table) <= _LONGEST_NOTE), None),
+        },
+        # Under their folders within results/<dataset>/.
+        files={path: "/".join(path.parent.parts[2:]) for path in reports},
+    )

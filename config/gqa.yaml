@@ -1,4 +1,4 @@
-# All of GQA's balanced questions, with its ground-truth graphs. Downloads 2.4 GB.
+# All of GQA's balanced questions, with its ground-truth graphs. Downloads 3.2 GB.
 run: [gqa]
 
 datasets:
@@ -7,6 +7,8 @@ datasets:
     description: GQA's balanced questions, ground-truth graphs
     # `official`, a mirror's address, or a folder with sceneGraphs.zip and questions1.2.zip.
     source: official
+    choices: true  # eval.zip (822 MB), for validity and plausibility
+    all_questions: true  # 1.9 million unbalanced val questions, answered for consistency
     vectors:
       name: glove.6B.50d
       # Likewise, for glove.6B.zip.

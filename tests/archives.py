@@ -96,3 +96,50 @@ def train(paths, name="model", seed=0, **settings):
     tables = (paths.graphs, paths.embeddings, paths.questions, paths.images)
     train_model(*tables, TINY | {"device": "cpu"} | settings, seed, folder)
     return folder
+
+
+def small_genome(images=60):
+    """Visual Genome's and Visual7W's files by name. The last image has questions and no graph."""
+    rng = random.Random(0)
+
+    def graph(image):
+        objects = [
+            {"object_id": n, "names": [name], "x": n, "y": 0, "w": 5, "h": 5}
+            for n, name in enumerate(rng.sample(NAMES, 3))
+        ]
+        relation = {"predicate": "ON A", "subject_id": 0, "object_id": 1}
+        return {"image_id": image, "objects": objects, "relationships": [relation]}
+
+    def asked():
+        answer, *decoys = (f"The {name}." for name in rng.sample(NAMES, 4))
+        question = f"What is on the {rng.choice(NAMES)}?"
+        return {"question": question, "answer": answer, "multiple_choices": decoys}
+
+    ids, splits = range(1, images + 1), ["train", "val", "train", "test"]
+    red = [{"object_id": 0, "attributes": ["red"]}]
+    return {
+        "scene_graphs.json": [graph(n) for n in ids[:-1]],
+        "image_data.json": [{"image_id": n, "width": 80, "height": 60} for n in ids],
+        "attributes.json": [{"image_id": n, "attributes": red} for n in ids[:-1]],
+        "question_answers.json": [{"id": n, "qas": [asked(), asked()]} for n in ids],
+        "dataset_v7w_telling.json": {
+            "images": [
+                {"image_id": n, "split": splits[n % 4], "qa_pairs": [asked(), asked()]} for n in ids
+            ]
+        },
+        "object_alias.txt": "dog,dogs\n",
+        "relationship_alias.txt": "on,on a\n",
+    }
+
+
+def write_genome(folder, files):
+    """Under their published names. Returns the paths by the keys of `files`."""
+    paths = {}
+    for name, content in files.items():
+        if name.endswith(".txt"):
+            paths[name] = folder / name
+            paths[name].write_text(content, encoding="utf-8")
+        else:
+            stem = name.removesuffix(".json") if "v7w" in name else name
+            paths[name] = write_zip(folder / f"{stem}.zip", {name: content})
+    return paths

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from dmgnn.errors import DmgnnError
+from dmgnn.files import sha256
 
 
 @contextmanager
@@ -25,7 +26,9 @@ def open_member(path: Path, member: str | None) -> Iterator[IO[bytes]]:
 
 
 def content_hash(path: Path) -> str:
-    """From the CRCs in a zip archive's index, so it takes no time at any size."""
+    """Of a zip archive, from the CRCs in its index, so it takes no time at any size."""
+    if path.suffix in (".json", ".txt"):
+        return sha256(path)[:16]
     with _open_archive(path) as archive:
         index = sorted((each.filename, each.CRC, each.file_size) for each in archive.infolist())
     return hashlib.sha256(repr(index).encode()).hexdigest()[:16]
@@ -40,8 +43,22 @@ def _open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
         raise DmgnnError(f"{path} is not a whole zip archive: {error}") from error
 
 
+def is_present(path: Path) -> bool:
+    """False for the empty file that stands in for an optional one that a mirror lacks."""
+    return path.stat().st_size > 0
+
+
+def _matches(archive: zipfile.ZipFile, member: str) -> list[str]:
+    return [name for name in archive.namelist() if PurePosixPath(name).match(member)]
+
+
+def has_member(path: Path, member: str) -> bool:
+    with _open_archive(path) as archive:
+        return bool(_matches(archive, member))
+
+
 def find_member(archive: zipfile.ZipFile, member: str) -> str:
-    matches = [name for name in archive.namelist() if PurePosixPath(name).match(member)]
+    matches = _matches(archive, member)
     if len(matches) != 1:
         raise DmgnnError(
             f"{archive.filename} should hold one {member}, and holds {len(matches)}; "

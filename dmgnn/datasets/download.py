@@ -1,4 +1,4 @@
-"""Downloading a zip archive: resumed after a cut or a kill, and verified before it is used."""
+"""Downloading a file: resumed after a cut or a kill, and verified before it is used."""
 
 from __future__ import annotations
 
@@ -23,9 +23,14 @@ ATTEMPTS = 6  # in a row that get no further into the file
 _CHUNK = 1 << 16  # bytes; a cut connection loses at most this much
 _TIMEOUT = 60  # seconds of silence
 _WORTH_RETRYING = (408, 425, 429)  # and every server error
+_PAGE = re.compile(rb"\W*(<|$)")  # markup, or nothing
 
 
 class _RetryError(Exception):
+    pass
+
+
+class _NotThereError(DmgnnError):
     pass
 
 
@@ -36,14 +41,26 @@ def download(
     archive: Path,
     receipt: Path,
     first_pause: float = 1.0,
+    optional: bool = False,
 ) -> None:
-    """Without a `sha256`, the archive's own CRCs are checked. `receipt` records the hash seen."""
+    """Without a `sha256`, the archive's own CRCs are checked. `receipt` records the hash seen.
+
+    A file without `members` is text. An `optional` one that is not there becomes an empty file.
+    """
     archive.parent.mkdir(parents=True, exist_ok=True)
     # Snakemake deletes a failed job's outputs, so what must survive has a name of its own.
     partial = archive.with_name(archive.name + ".part")
     with FileLock(archive.with_name(archive.name + ".lock")):
-        seen = _fetch_verified(url, sha256, members, partial, first_pause)
-        checked = "sha256" if sha256 else "crc"
+        try:
+            seen = _fetch_verified(url, sha256, members, partial, first_pause)
+        except _NotThereError:
+            if not optional:
+                raise
+            log.warning("%s is not there; delete %s to look again", url, archive)
+            files.write_json(receipt, {"sha256": None, "bytes": 0, "checked": None})
+            archive.write_bytes(b"")
+            return
+        checked = "sha256" if sha256 else "crc" if members else None
         files.write_json(receipt, {"sha256": seen, "bytes": _size(partial), "checked": checked})
         partial.replace(archive)
         _validator_file(partial).unlink(missing_ok=True)
@@ -56,7 +73,7 @@ def _fetch_verified(
     failures, furthest, fetched_whole = 0, _size(partial), False
     while True:
         try:
-            _fetch(url, partial)
+            _fetch(url, partial, zipped=bool(members))
         except (_RetryError, requests.RequestException) as error:
             failures = 1 if _size(partial) > furthest else failures + 1
             furthest = max(furthest, _size(partial))
@@ -86,7 +103,7 @@ def _validator_file(partial: Path) -> Path:
     return partial.with_suffix(".validator")
 
 
-def _fetch(url: str, partial: Path) -> None:
+def _fetch(url: str, partial: Path, zipped: bool) -> None:
     """One request for what `partial` lacks."""
     offset, validator = _size(partial), _validator_file(partial)
     headers = {"Accept-Encoding": "identity"}
@@ -101,13 +118,15 @@ def _fetch(url: str, partial: Path) -> None:
         if status >= 500 or status in _WORTH_RETRYING:
             raise _RetryError(f"the server answered {status} {response.reason}")
         if status not in (200, 206):
-            raise DmgnnError(f"{url} answered {status} {response.reason}; check `source`")
+            failure = _NotThereError if status == 404 else DmgnnError
+            raise failure(f"{url} answered {status} {response.reason}; check `source`")
         start, total = _extent(response, offset)
         chunks = response.iter_content(_CHUNK)
         head = next(chunks, b"")
         if start == 0:
-            if not head.startswith(b"PK"):
-                raise _RetryError(f"the server sent a page, not a zip archive: {head[:60]!r}")
+            if not head.startswith(b"PK") if zipped else _PAGE.match(head):
+                wanted = "a zip archive" if zipped else "a text file"
+                raise _RetryError(f"the server sent a page, not {wanted}: {head[:60]!r}")
             partial.write_bytes(b"")
             tag = response.headers.get("ETag", "W/")  # a weak tag cannot validate a range
             modified = response.headers.get("Last-Modified", "")
@@ -136,6 +155,8 @@ def _verify(path: Path, sha256: str | None, members: list[str]) -> str:
     seen = files.sha256(path)
     if sha256 and seen != sha256:
         raise DmgnnError(f"its SHA-256 is {seen}, not {sha256}")
+    if not members:
+        return seen
     with zipfile.ZipFile(path) as archive:
         for member in members:
             find_member(archive, member)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import ijson
 
 from dmgnn.datasets.archives import describe, open_member
+from dmgnn.datasets.records import Records, text
 from dmgnn.errors import DmgnnError
 
 
@@ -30,6 +31,35 @@ def keyed_records(
     first unseen. That takes half as long again.
     """
     mapping = _KeepingRepeats if holds_ids else None
+
+    def parse(stream: Any) -> Any:
+        return ijson.kvitems(stream, "", map_type=mapping, use_float=True)
+
+    return _records(path, member, parse, "a JSON object keyed by id")
+
+
+def listed_records(
+    path: Path, member: str | None, id_field: str, under: str | None = None
+) -> Iterator[tuple[str, Any]]:
+    """The (id, record) pairs of a JSON list: the whole file, or the value of its key `under`."""
+
+    def parse(stream: Any) -> Records:
+        records = ijson.items(stream, f"{under}.item" if under else "item", use_float=True)
+        for number, record in enumerate(records, 1):
+            try:
+                key = text(record[id_field])
+            except (KeyError, TypeError, ValueError) as error:
+                raise DmgnnError(
+                    f"{describe(path, member)}: record number {number} has no id in {id_field!r}"
+                ) from error
+            yield key, record
+
+    return _records(path, member, parse, "a JSON list" + (f" under {under!r}" if under else ""))
+
+
+def _records(
+    path: Path, member: str | None, parse: Callable[[Any], Records], expected: str
+) -> Iterator[tuple[str, Any]]:
     key = None
     with open_member(path, member) as stream:
         try:
@@ -37,7 +67,7 @@ def keyed_records(
             without_bom = SimpleNamespace(
                 read=codecs.EncodedFile(stream, "utf-8", "utf-8-sig").read
             )
-            for key, record in ijson.kvitems(without_bom, "", map_type=mapping, use_float=True):
+            for key, record in parse(without_bom):
                 yield key, record
         except (ijson.JSONError, UnicodeDecodeError) as error:
             place = "at its first record" if key is None else f"after record {key!r}"
@@ -46,6 +76,4 @@ def keyed_records(
                 f"{describe(path, member)} is not whole UTF-8 JSON {place}: {cause}"
             ) from error
     if key is None:
-        raise DmgnnError(
-            f"{describe(path, member)} has no records: expected a JSON object keyed by id"
-        )
+        raise DmgnnError(f"{describe(path, member)} has no records: expected {expected}")

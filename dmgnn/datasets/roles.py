@@ -19,9 +19,9 @@ def image_ids(images: Path, role: str) -> pa.Array:
 
 
 def question_filter(images: Path, role: str, with_extra: bool = False) -> Any:
-    """An Arrow filter for the questions of a role. Holdout images come out of the train split."""
+    """An Arrow filter for the questions of a role. The reported split is never learned from."""
     chosen = pc.field("image_id").isin(image_ids(images, role))
-    chosen &= pc.field("split") == (VAL if role == VAL else TRAIN)
+    chosen &= (pc.field("split") == VAL) if role == VAL else (pc.field("split") != VAL)
     return chosen if with_extra else chosen & pc.field("extra").is_null()
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 _STANFORD = "https://downloads.cs.stanford.edu/nlp/data/"
+_WASHINGTON = "https://homes.cs.washington.edu/~ranjay/visualgenome/data/dataset/"
 
 
 class Archive(NamedTuple):
     file: str
     official: str  # the folder's address
-    members: dict[str, str]  # the files that are read, by split
+    members: dict[str, str]  # the files that it must hold, by split; none for a text file
     sha256: str | None = None  # of the official copy; mirrors are known to differ
 
 
@@ -24,6 +25,35 @@ GQA_QUESTIONS = Archive(
     _STANFORD + "gqa/",
     _by_split("balanced_questions"),
     "cffe92775624693799d70c15db631d4373e4d09b44153e1757ccf1d5fb3fc623",
+)
+GQA_CHOICES = Archive("eval.zip", _STANFORD + "gqa/", {"val": "val_choices.json"})
+
+
+def gqa_question_members(split: str) -> tuple[str, str]:
+    """The file of a split's scored questions, and that of all of them. A submission has one."""
+    every = f"{split}_all_questions.json"
+    return every if split == "submission" else f"{split}_balanced_questions.json", every
+
+
+def _genome(stem: str, sha256: str | None = None) -> Archive:
+    return Archive(f"{stem}.json.zip", _WASHINGTON, {"all": f"{stem}.json"}, sha256)
+
+
+VG_SCENES = _genome("scene_graphs")
+VG_QUESTIONS = _genome("question_answers")
+VG_ATTRIBUTES = _genome("attributes")
+VG_SIZES = _genome("image_data", "b87a94918cb2ff4d952cf1dfeca0b9cf6cd6fd204c2f8704645653be1163681a")
+VG_ALIASES = tuple(
+    Archive(f"{kind}_alias.txt", _WASHINGTON, {}, sha256)
+    for kind, sha256 in [
+        ("object", "0c8e059fc31eeebfd98231f5789892da8ae33bfa00434c70aee969dc6eaa853b"),
+        ("relationship", "15f7f64802c95c5bf5b5690457566b1b19ee64eac7a94d8b8cbb3a4378f2ec7c"),
+    ]
+)
+V7W_QUESTIONS = Archive(
+    "dataset_v7w_telling.zip",
+    "https://ai.stanford.edu/~yukez/papers/resources/",
+    {"all": "dataset_v7w_telling.json"},
 )
 
 _GLOVE_SHA256 = {

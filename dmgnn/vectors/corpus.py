@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dmgnn.datasets.roles import TRAIN, image_ids, question_filter
+from dmgnn.datasets.roles import FILTER_COLUMNS, TRAIN, image_ids, question_filter
 from dmgnn.files import replacing
 from dmgnn.parquet import open_table
 from dmgnn.text import split_words
@@ -23,14 +23,16 @@ def _training_scenes(scenes: Path, images: Path) -> Iterator[pa.RecordBatch]:
 
 def _training_questions(questions: Path, images: Path) -> Iterator[pa.RecordBatch]:
     wanted = question_filter(images, TRAIN, with_extra=True)
-    for batch in open_table(questions).iter_batches(131072):
+    columns = ["question", "answer", "choices", *FILTER_COLUMNS]
+    for batch in open_table(questions).iter_batches(131072, columns):
         yield batch.filter(wanted)
 
 
 def _sentences(scenes: Path, questions: Path, images: Path) -> Iterator[str]:
     for batch in _training_questions(questions, images):
-        for row in batch.select(["question", "answer"]).to_pylist():
+        for row in batch.select(["question", "answer", "choices"]).to_pylist():
             yield f"{row['question']} {row['answer'] or ''}"
+            yield from (choice for choice in row["choices"] or () if choice != row["answer"])
     for batch in _training_scenes(scenes, images):
         for scene in batch.select(["objects", "relations"]).to_pylist():
             names = [entry["name"] for entry in scene["objects"]]
@@ -41,14 +43,14 @@ def _sentences(scenes: Path, questions: Path, images: Path) -> Iterator[str]:
 
 
 def write_corpus(scenes: Path, questions: Path, images: Path, corpus: Path) -> None:
-    """A line of words for each question with its answer, each object and each relation."""
+    """A line of words for each question with its answer, wrong choice, object and relation."""
     with replacing(corpus) as draft, draft.open("w", encoding="utf-8") as stream:
         for sentence in _sentences(scenes, questions, images):
             stream.write(" ".join(split_words(sentence)) + "\n")
 
 
 def count_words(scenes: Path, questions: Path, images: Path) -> dict[str, Counter[str]]:
-    """How often each word occurs in the training questions, answers and graph labels."""
+    """How often each word occurs in the training questions, answers, choices and labels."""
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in ("question", "answer", "label")}
 
     def add(kind: str, texts: pa.Array) -> None:
@@ -61,6 +63,9 @@ def count_words(scenes: Path, questions: Path, images: Path) -> dict[str, Counte
     for batch in _training_questions(questions, images):
         add("question", batch["question"])
         add("answer", batch["answer"])
+        if len(choices := batch["choices"].flatten()):
+            counts.setdefault("choice", Counter())
+            add("choice", choices)
     for batch in _training_scenes(scenes, images):
         objects = batch["objects"].flatten()
         add("label", objects.field("name"))

@@ -17,7 +17,8 @@ from tests.server import serving
 def archive_bytes(seed):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("folder/data.json", random.Random(seed).randbytes(2_000_000))
+        member = zipfile.ZipInfo("folder/data.json")  # whose date is fixed, unlike a name's
+        archive.writestr(member, random.Random(seed).randbytes(2_000_000))
     return buffer.getvalue()
 
 
@@ -135,3 +136,10 @@ def test_resumes_after_a_kill(server, fetch, tmp_path):
     assert fetch() == BODY
     assert kept > 0
     assert server.starts == [0, kept]
+
+
+def test_a_text_file_is_not_confused_with_a_page(server, fetch):
+    server.files["a.txt"], server.script = b"dog,dogs\n" * 50, ["page", "cut"]
+    assert fetch("a.txt", members=()) == server.files["a.txt"]
+    with pytest.raises(DmgnnError, match="its SHA-256 is"):
+        fetch("a.txt", "0" * 64, members=())

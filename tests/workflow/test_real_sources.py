@@ -33,7 +33,7 @@ def test_a_short_run_on_the_real_slice(tmp_path):
 
 def test_full_gqa_plans_the_official_downloads(tmp_path):
     jobs = planned(tmp_path, files=GQA)
-    assert (jobs["download_archive"], jobs["train_model"]) == (3, 2)
+    assert (jobs["download_archive"], jobs["train_model"]) == (4, 2)
     assert "fit_glove" not in jobs
 
 

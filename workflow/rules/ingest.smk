@@ -1,46 +1,41 @@
 rule ingest_scenes:
     input:
-        archive=lambda w: plan[w].scenes,
+        unpack(lambda w: plan[w].ingestion.scenes.files),
     output:
         table="results/{dataset}/data/scenes.parquet",
         report="results/{dataset}/data/scenes.json",
     log:
         "results/{dataset}/logs/ingest_scenes.log",
     params:
-        job=lambda w: job(
-            "dmgnn.datasets.ingest:ingest_scenes",
-            members=plan[w].scene_members,
-            content=plan[w].contents.get(plan[w].scenes),
-        ),
+        job=lambda w: plan[w].ingest_job(plan[w].ingestion.scenes),
     run:
         run_job(params.job, input, output, log, threads)
 
 
 rule ingest_questions:
     input:
-        archives=lambda w: plan[w].questions,
+        unpack(lambda w: plan[w].ingestion.questions.files),
     output:
         table="results/{dataset}/data/questions.parquet",
         report="results/{dataset}/data/questions.json",
     log:
         "results/{dataset}/logs/ingest_questions.log",
     params:
-        job=lambda w: job(
-            "dmgnn.datasets.ingest:ingest_questions",
-            sets=plan[w].question_sets,
-            content=[plan[w].contents.get(path) for path in plan[w].questions],
-        ),
+        job=lambda w: plan[w].ingest_job(plan[w].ingestion.questions),
     run:
         run_job(params.job, input, output, log, threads)
 
 
 rule ingest_choices:
+    input:
+        unpack(lambda w: plan[w].ingestion.choices.files),
+        questions=rules.ingest_questions.output.table,
     output:
         table="results/{dataset}/data/choices.parquet",
     log:
         "results/{dataset}/logs/ingest_choices.log",
     params:
-        job=job("dmgnn.datasets.ingest:ingest_choices"),
+        job=lambda w: plan[w].ingest_job(plan[w].ingestion.choices),
     run:
         run_job(params.job, input, output, log, threads)
 
@@ -67,6 +62,6 @@ IMAGES = rules.assign_roles.output.images
 
 
 rule ingest:
-    """Make the scene and question tables, and set part of train aside."""
+    """Make the scene, question and choice tables, and set part of train aside."""
     input:
         plan.per_dataset(SCENES, QUESTIONS, CHOICES, IMAGES),

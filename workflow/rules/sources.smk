@@ -17,6 +17,12 @@ rule download_archive:
         run_job(params.job, input, output, log, threads)
 
 
+use rule download_archive as download_text with:
+    output:
+        archive=str(plan.download_folder / "{address}" / "{name}.txt"),
+        receipt=str(plan.download_folder / "{address}" / "{name}.txt.json"),
+
+
 rule make_demo:
     output:
         scenes="results/{dataset}/source/sceneGraphs.zip",

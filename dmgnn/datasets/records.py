@@ -1,0 +1,89 @@
+"""What the readers of all layouts share: fields, labels, and errors that name the record."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from dmgnn.errors import DmgnnError
+from dmgnn.text import split_words
+
+MAX_QUESTION_WORDS = 500
+
+Records = Iterable[tuple[str, Any]]
+T = TypeVar("T")
+
+
+def converted(
+    records: Records, origin: str, layout: str, convert: Callable[[str, Any], T]
+) -> Iterator[T]:
+    """`origin` names the file and the kind of record in errors, and `layout` the dataset."""
+    for key, record in records:
+        try:
+            result = convert(key.strip(), record)
+        except KeyError as error:
+            raise DmgnnError(f"{origin} {key!r} lacks the field {error}") from error
+        except ValueError as error:
+            raise DmgnnError(f"{origin} {key!r}: {error}") from error
+        except (AttributeError, TypeError) as error:
+            raise DmgnnError(f"{origin} {key!r} is not in {layout}'s layout ({error})") from error
+        yield result
+
+
+def text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if type(value) is int:  # an id or an answer written without quotes
+        return str(value)
+    raise ValueError(f"expected text, found {value!r}")
+
+
+def texts(values: Any) -> list[str]:
+    if not isinstance(values, list):
+        raise ValueError(f"expected a list, found {values!r}")
+    return [text(value) for value in values]
+
+
+def optional(convert: Callable[[Any], T], value: Any) -> T | None:
+    return None if value is None else convert(value)
+
+
+def question_words(question: str) -> list[str]:
+    words = split_words(question)
+    if not 0 < len(words) <= MAX_QUESTION_WORDS:
+        raise ValueError(f"it has {len(words)} words, and should have 1 to {MAX_QUESTION_WORDS}")
+    return words
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def tidy(value: Any) -> str:
+    return " ".join(text(value).lower().split())
+
+
+def label(value: Any, repairs: Counter[str]) -> str:
+    tidied = tidy(value)
+    if tidied != value:
+        repairs["labels lower-cased or trimmed"] += 1
+    return tidied
+
+
+def listed_attributes(object_id: str, entry: Any) -> list[Any]:
+    listed = entry.get("attributes") or []
+    if not isinstance(listed, list):
+        raise ValueError(f"the attributes of object {object_id!r} should be a list")
+    return listed
+
+
+def attributes(object_id: str, entry: Any, repairs: Counter[str]) -> list[str]:
+    if not (listed := listed_attributes(object_id, entry)):
+        return listed
+    distinct = list(dict.fromkeys([label(attribute, repairs) for attribute in listed]))
+    if len(distinct) < len(listed):
+        repairs["repeated attributes dropped"] += len(listed) - len(distinct)
+    return distinct
+
+
+def box(entry: Any) -> dict[str, float | None]:
+    return {side: None if (at := entry.get(side)) is None else float(at) for side in "xywh"}

@@ -7,8 +7,10 @@ from snakemake.settings.types import DeploymentMethod
 
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.code_hash import hash_texts
+from dmgnn.pipeline.experiments import COMPARISONS
 from dmgnn.pipeline.jobs import job, run_job
 from dmgnn.pipeline.plan import Plan
+from dmgnn.tables.paper import attention_panels
 from dmgnn.tracking.store import how_to_open
 
 try:
@@ -28,6 +30,7 @@ os.environ.update(
 
 wildcard_constraints:
     dataset="|".join(map(re.escape, plan.datasets)),
+    comparison="|".join(COMPARISONS),
     model="[^/]+",
     seed="0|[1-9][0-9]*",
 
@@ -35,6 +38,51 @@ wildcard_constraints:
 def glove_script_arguments(wildcards):
     settings = plan[wildcards].config["vectors"]["fit"]
     return [f"--{name}={value}" for name, value in sorted(settings.items())]
+
+
+def of_each_run(pattern):
+    """An input function for that file of every run in a comparison."""
+    return lambda w: plan.per_run(pattern, w.dataset, w.comparison)
+
+
+def each_model(wildcards):
+    """The model of each of those runs."""
+    return [model for model, _ in plan[wildcards].experiments.runs(wildcards.comparison)]
+
+
+def panels(dataset):
+    """The ablation's model for each column of the attention figure."""
+    experiments = plan.datasets[dataset].experiments
+    return attention_panels({m: experiments.settings[m] for m, _ in experiments.runs("ablation")})
+
+
+def in_report(path, caption, item, section="{comparison}"):
+    return report(
+        path,
+        caption=f"../report/{caption}.rst",
+        category="{dataset}",
+        subcategory=section,
+        labels={"result": item},
+    )
+
+
+def reports(dataset, comparison):
+    """The paths of a comparison's tables and figures."""
+    made = [rules.tabulate, rules.draw_learning_curves, rules.draw_accuracy_by_type]
+    if comparison == "ablation" and panels(dataset):
+        made.append(rules.draw_attention)
+    paths = [path for each in made for path in each.output]
+    return [path.format(dataset=dataset, comparison=comparison) for path in paths]
+
+
+def all_reports(comparison, folder=""):
+    return [
+        path
+        for name, dataset in plan.datasets.items()
+        if dataset.experiments.runs(comparison)
+        for path in reports(name, comparison)
+        if path.startswith(f"results/{name}/{folder}")
+    ]
 
 
 def show_results(jobs):

@@ -44,37 +44,7 @@ METRICS = rules.score_val.output.metrics
 ANSWERS = rules.score_val.output.answers
 
 
-def reports(dataset, comparison):
-    """The paths of a comparison's tables and figures."""
-    made = rules.tabulate.output if comparison == "accuracy" else []
-    return [path.format(dataset=dataset) for path in made]
-
-
-rule tabulate:
-    input:
-        metrics=lambda w: plan.per_run(METRICS, only=w.dataset),
-    output:
-        csv="results/{dataset}/tables/accuracy.csv",
-        markdown="results/{dataset}/tables/accuracy.md",
-    log:
-        "results/{dataset}/logs/tabulate.log",
-    params:
-        job=lambda w: job(
-            "dmgnn.evaluation.tables:write_accuracy_table",
-            models=[model for model, _ in plan[w].experiments.runs()],
-            title=plan[w].title,
-        ),
-    run:
-        run_job(params.job, input, output, log, threads)
-
-
 rule evaluate:
-    """Score every model and seed on val."""
+    """Score every model and seed on the reported split."""
     input:
         plan.per_run(METRICS),
-
-
-rule tables:
-    """Write each dataset's accuracy table."""
-    input:
-        plan.per_dataset(*rules.tabulate.output),

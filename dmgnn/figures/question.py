@@ -1,0 +1,53 @@
+"""The question of the attention figure, and its scene."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from dmgnn.datasets.hashing import unit_hash
+from dmgnn.datasets.roles import VAL
+from dmgnn.errors import DmgnnError
+from dmgnn.figures.scene import MAX_OBJECTS, Scene, numbered
+from dmgnn.graphs.dual import DualGraphs
+from dmgnn.parquet import Row, read_table
+
+_COLUMNS = ["question_id", "image_id", "split", "extra", "question", "answer", "is_balanced"]
+
+
+def pick_question(questions: Path, graphs: DualGraphs, question_id: str | None) -> tuple[Row, str]:
+    """Also returns how it was picked. The rule looks at no model, so it can flatter none."""
+    sizes = pl.DataFrame(graphs.object_graph).select(
+        "image_id", objects=pl.col("names").list.len(), relations=pl.col("predicates").list.len()
+    )
+    asked = pl.DataFrame(read_table(questions, [*_COLUMNS, "choices"])).filter(split=VAL)
+    asked = asked.join(sizes, on="image_id")
+    if question_id is not None:
+        named = asked.filter(question_id=question_id)
+        if named.is_empty():
+            raise DmgnnError(
+                f"figure_question: {questions} has no question {question_id!r} "
+                "that is in the reported split and has a graph"
+            )
+        return named.row(0, named=True), "It was chosen in the config."
+    own = asked.filter("is_balanced", pl.col("extra").is_null())
+    legible = own.filter(pl.col("objects") <= MAX_OBJECTS, pl.col("relations") > 0)
+    among = f" whose graph has a relation and at most {MAX_OBJECTS} objects" if len(legible) else ""
+    candidates = legible if len(legible) else own
+    first = min(candidates["question_id"], key=unit_hash)
+    rule = f"Of the reported questions{among}, it is the one whose id has the lowest hash."
+    return candidates.filter(question_id=first).row(0, named=True), rule
+
+
+def scene_of(graph: DualGraphs) -> Scene:
+    """`graph` holds one image."""
+    (nodes,), (owned,) = graph.object_graph.to_pylist(), graph.attributes.to_pylist()
+    boxes = np.nan_to_num(nodes["boxes"] or np.zeros(4 * len(nodes["names"])))
+    return Scene(
+        numbered(nodes["names"]),
+        boxes.reshape(-1, 2, 2).mean(axis=1).tolist(),
+        list(zip(owned["objects"], owned["attributes"], strict=True)),
+        list(zip(nodes["subjects"], nodes["predicates"], nodes["objects"], strict=True)),
+    )

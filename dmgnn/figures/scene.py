@@ -1,0 +1,169 @@
+"""A scene graph drawn as a ring, on which labels cannot collide and no edge crosses an object."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+from numpy.typing import NDArray
+
+from dmgnn.figures.canvas import BLUE, GREEN, GREY, ORANGE, short
+
+Floats = NDArray[np.floating[Any]]
+Ring = dict[int, Floats]  # the place of each object that is drawn
+
+MAX_OBJECTS = 24
+_MAX_EDGE_LABELS = 16
+_SIDEWAYS = ("to the left of", "to the right of")  # nine in ten of GQA's relations
+
+
+class Scene(NamedTuple):
+    """Attributes and relations are in the order of a model's attention over them."""
+
+    names: list[str]
+    centres: list[tuple[float, float]]  # in the picture
+    attributes: list[tuple[int, str]]
+    relations: list[tuple[int, str, int]]
+
+
+class Attention(NamedTuple):
+    objects: Floats
+    attributes: Floats
+    relations: Floats
+
+
+def numbered(names: list[str]) -> list[str]:
+    """Tells apart the objects that share a name."""
+    total, seen = Counter(names), Counter[str]()
+    labels = []
+    for name in names:
+        seen[name] += 1
+        labels.append(short(name, 16) + (f" {seen[name]}" if total[name] > 1 else ""))
+    return labels
+
+
+def per_object(scene: Scene, owned: Floats) -> Floats:
+    """The sum of each object's values, from a value for each attribute."""
+    owners = np.array([owner for owner, _ in scene.attributes], dtype=int)
+    return np.bincount(owners, owned, len(scene.names)).astype(float)
+
+
+def ring(scene: Scene, attention: list[Attention]) -> Ring:
+    """Objects keep their side of the picture, and their order from top to bottom on that side."""
+    interest = np.zeros(len(scene.names))
+    for each in attention:
+        interest += each.objects + per_object(scene, each.attributes)
+        for (subject, _, target), weight in zip(scene.relations, each.relations, strict=True):
+            interest[[subject, target]] += weight
+    shown = sorted(np.argsort(-interest, kind="stable")[:MAX_OBJECTS].tolist())
+    shown.sort(key=lambda node: scene.centres[node][0])
+    middle = (len(shown) + 1) // 2
+    places = {}
+    for side, nodes in ((-1, shown[:middle]), (1, shown[middle:])):
+        for rank, node in enumerate(sorted(nodes, key=lambda node: scene.centres[node][1])):
+            height = 1 - (2 * rank + 1) / len(nodes)
+            places[node] = np.array([side * np.sqrt(1 - 0.85 * height**2), height])
+    return places
+
+
+def _frame(axes: Axes, places: Ring, labels: list[str], reach: float, size: float) -> None:
+    for node, place in places.items():
+        offset, side = (-10, "right") if place[0] < 0 else (10, "left")
+        axes.annotate(
+            labels[node],
+            tuple(place),
+            (offset, 0),
+            textcoords="offset points",
+            ha=side,
+            va="center",
+            fontsize=size,
+            in_layout=False,
+        )
+        axes.plot(*place, "o", color=GREY, markersize=3, zorder=3)
+    axes.set(xlim=(-reach, reach), ylim=(-1.08, 1.08))
+    axes.axis("off")
+
+
+def _pairs(scene: Scene, places: Ring) -> dict[tuple[int, int], list[int]]:
+    """The relations from one drawn object to another."""
+    pairs: dict[tuple[int, int], list[int]] = {}
+    for position, (subject, _, target) in enumerate(scene.relations):
+        if subject in places and target in places:
+            pairs.setdefault((subject, target), []).append(position)
+    return pairs
+
+
+def _faint_edges(axes: Axes, places: Ring, pairs: list[tuple[int, int]]) -> None:
+    for ends in sorted({tuple(sorted(pair)) for pair in pairs}):
+        axes.plot(*np.transpose([places[end] for end in ends]), color="#dddddd", linewidth=0.6)
+
+
+def _arrow(axes: Axes, start: Floats, end: Floats, **style: Any) -> None:
+    if start is end:  # a self-loop
+        axes.plot(*start, "o", markersize=13, fillstyle="none", color=style["color"])
+        return
+    shape: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 4, "shrinkB": 5}
+    axes.add_patch(FancyArrowPatch(tuple(start), tuple(end), zorder=2, **shape, **style))
+
+
+def _free_spot(start: Floats, end: Floats, taken: list[Floats]) -> Floats:
+    """Along an edge, as near its middle as the other labels allow."""
+    spots = [start + share * (end - start) for share in (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)]
+
+    def room(spot: Floats) -> float:
+        return min([1, *(np.abs((spot - other) / (0.4, 0.12)).max() for other in taken)])
+
+    return max(spots, key=room)
+
+
+def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
+    """Returns a note on what is not spelled out."""
+    labels = list(scene.names)
+    for node in places:
+        if own := [text for owner, text in scene.attributes if owner == node]:
+            labels[node] += f" ({short(', '.join(own), 40)})"
+    _frame(axes, places, labels, reach=1.8, size=10)
+    pairs = _pairs(scene, places)
+    _faint_edges(axes, places, list(pairs))
+    named = {
+        pair: " / ".join(dict.fromkeys(texts))
+        for pair, rows in pairs.items()
+        if (texts := [text for row in rows if (text := scene.relations[row][1]) not in _SIDEWAYS])
+    }
+    # With few enough edges, there is room to name the sideways ones too.
+    if len(pairs) <= _MAX_EDGE_LABELS:
+        named = {pair: scene.relations[rows[0]][1] for pair, rows in pairs.items()} | named
+    taken: list[Floats] = []
+    for (subject, target), text in list(named.items())[:_MAX_EDGE_LABELS]:
+        start, end = places[subject], places[target]
+        _arrow(axes, start, end, color="#555555", linewidth=0.9)
+        # Nearer its subject, so that the labels of two opposite arrows can be told apart.
+        far = (start + end) / 2 if (target, subject) in named else end
+        taken.append(_free_spot(start, far, taken))
+        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
+        x, y = taken[-1]
+        axes.text(x, y, short(text, 26), ha="center", va="center", fontsize=9, bbox=box)
+    notes = [
+        ("Faint lines: left of, right of.", len(named) < len(pairs)),
+        (f"Only {_MAX_EDGE_LABELS} of the named edges have labels.", len(named) > len(taken)),
+        (f"Only the {MAX_OBJECTS} most attended objects are drawn.", len(places) < len(labels)),
+    ]
+    return " ".join(note for note, applies in notes if applies)
+
+
+def draw_attended(axes: Axes, scene: Scene, places: Ring, attention: Attention) -> None:
+    """Areas and widths grow with attention, on one scale for all models."""
+    _frame(axes, places, scene.names, reach=2.3, size=8)
+    pairs = _pairs(scene, places)
+    _faint_edges(axes, places, list(pairs))
+    for (subject, target), rows in pairs.items():
+        if (weight := float(attention.relations[rows].sum())) >= 0.005:
+            style = {"linewidth": 0.4 + 7 * weight**0.75, "alpha": min(1, 0.25 + 6 * weight)}
+            _arrow(axes, places[subject], places[target], color=ORANGE, **style)
+    with_attributes = attention.objects + per_object(scene, attention.attributes)
+    for weights, colour in ((with_attributes, GREEN), (attention.objects, BLUE)):
+        for node, place in places.items():
+            axes.scatter(*place, s=600 * weights[node], color=colour, linewidth=0, zorder=4)

@@ -1,0 +1,26 @@
+TABLE = "results/{dataset}/tables/{comparison}"
+
+
+rule tabulate:
+    input:
+        metrics=of_each_run(METRICS),
+        answers=of_each_run(ANSWERS),
+        folders=of_each_run(MODEL),
+    output:
+        html=in_report(TABLE + ".html", "table", "Table"),
+        csv=in_report(TABLE + ".csv", "table", "Table as CSV"),
+        latex=in_report(TABLE + ".tex", "table", "Table as LaTeX"),
+        markdown=TABLE + ".md",
+    log:
+        "results/{dataset}/logs/tabulate_{comparison}.log",
+    params:
+        job=lambda w: job(
+            "dmgnn.tables.write:write_tables",
+            models=each_model(w),
+            comparison=w.comparison,
+            title=plan[w].title,
+            split=plan[w].reported,
+            data_format=plan[w].config["format"],
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 
 from dmgnn.figures.canvas import BLUE, GREEN, GREY, ORANGE, drawing, short
 from dmgnn.figures.scene import Attention, Scene, draw_attended, draw_scene, ring
@@ -44,9 +45,9 @@ def attended_rows(scene: Scene, attention: Attention) -> list[Bar]:
 
 def _bars(axes: Axes, title: str, bars: list[Bar], slots: int) -> None:
     for row, (label, share, colour) in enumerate(bars):
-        axes.barh(row, share, color=colour, alpha=0.4)
+        axes.barh([row, row], [1, share], color=["#f3f3f3", to_rgba(colour, 0.4)])
         axes.text(0.01, row, short(label, 46), va="center", fontsize=9, in_layout=False)
-        axes.text(1, row, f"{share:.0%}", va="center", ha="right", fontsize=9)
+        axes.text(0.99, row, f"{share:.0%}", va="center", ha="right", fontsize=9)
     axes.set(xlim=(0, 1), ylim=(slots - 0.5, -0.5), xticks=[], yticks=[])
     axes.spines["bottom"].set_visible(False)
     axes.set_title(title, loc="left", fontsize=9, color="#444444")
@@ -64,7 +65,10 @@ def draw_panels(
         whole.set_title(f"Scene graph: {counts}. {unnamed}", color="#444444")
         for column, panel in enumerate(panels):
             graph, rows, answers = (figure.add_subplot(grid[row, column]) for row in (1, 2, 3))
-            graph.set_title(panel.title, fontweight="bold", fontsize=11)
+            graph.set_title(panel.title, fontweight="bold", fontsize=11, pad=14)
+            shares = zip(Attention._fields, panel.attention, strict=True)
+            totals = ", ".join(f"{kind} {weights.sum():.0%}" for kind, weights in shares)
+            graph.annotate(totals, (0.5, 1), xycoords="axes fraction", ha="center", fontsize=9)
             draw_attended(graph, scene, places, panel.attention)
             top = attended_rows(scene, panel.attention)[:_TOP_ROWS]
             _bars(rows, "Most attended rows", top, _TOP_ROWS)

@@ -1,4 +1,4 @@
-"""A scene graph drawn as a ring, on which labels cannot collide and no edge crosses an object."""
+"""A scene graph drawn as a ring, on which labels cannot collide and no edge hides an object."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from dmgnn.figures.canvas import BLUE, GREEN, GREY, ORANGE, short
@@ -17,6 +19,7 @@ Ring = dict[int, Floats]  # the place of each object that is drawn
 
 MAX_OBJECTS = 24
 _MAX_EDGE_LABELS = 16
+_POINTS = 60
 _SIDEWAYS = ("to the left of", "to the right of")  # nine in ten of GQA's relations
 
 
@@ -96,25 +99,37 @@ def _pairs(scene: Scene, places: Ring) -> dict[tuple[int, int], list[int]]:
     return pairs
 
 
-def _faint_edges(axes: Axes, places: Ring, pairs: list[tuple[int, int]]) -> None:
-    for ends in sorted({tuple(sorted(pair)) for pair in pairs}):
-        axes.plot(*np.transpose([places[end] for end in ends]), color="#dddddd", linewidth=0.6)
-
-
-def _arrow(axes: Axes, start: Floats, end: Floats, **style: Any) -> None:
+def _curve(start: Floats, end: Floats, sideways: float = 0) -> Floats:
+    """Points along an edge. It bows inwards, away from the objects between its ends."""
     if start is end:  # a self-loop
-        axes.plot(*start, "o", markersize=13, fillstyle="none", color=style["color"])
-        return
-    shape: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 12, "shrinkA": 4, "shrinkB": 5}
-    axes.add_patch(FancyArrowPatch(tuple(start), tuple(end), zorder=2, **shape, **style))
+        turn = np.linspace(0, 2 * np.pi, _POINTS)
+        return start + np.transpose([0.07 * start[0] * (np.cos(turn) - 1), 0.06 * np.sin(turn)])
+    middle, (dx, dy) = (start + end) / 2, end - start
+    bow = np.sign(start[0]) * (0.2 + 0.3 * abs(dy)) if start[0] * end[0] > 0 else 0
+    control = middle - (bow, 0) + sideways * np.array([-dy, dx]) / np.hypot(dx, dy)
+    t = np.linspace(0, 1, _POINTS)[:, None]
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
 
 
-def _free_spot(start: Floats, end: Floats, taken: list[Floats]) -> Floats:
-    """Along an edge, as near its middle as the other labels allow."""
-    spots = [start + share * (end - start) for share in (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)]
+def _faint_edges(axes: Axes, places: Ring, pairs: list[tuple[int, int]]) -> None:
+    distinct = sorted({tuple(sorted(pair)) for pair in pairs})
+    curves = [_curve(places[one], places[other]) for one, other in distinct]
+    axes.add_collection(LineCollection(curves, color="#dddddd", linewidth=0.6, zorder=1))
+
+
+def _arrow(axes: Axes, start: Floats, end: Floats, **style: Any) -> Floats:
+    points = _curve(start, end, sideways=0.12)  # so that two opposite arrows stay apart
+    path = Path(points[2:-2])
+    axes.add_patch(FancyArrowPatch(path=path, arrowstyle="->", mutation_scale=12, **style))
+    return points
+
+
+def _free_spot(points: Floats, taken: list[Floats]) -> Floats:
+    """Along an edge, as near its middle as the objects and the other labels allow."""
+    spots = [points[int(share * _POINTS)] for share in (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)]
 
     def room(spot: Floats) -> float:
-        return min([1, *(np.abs((spot - other) / (0.4, 0.12)).max() for other in taken)])
+        return min([1, *(np.abs((spot - other) / (0.28, 0.1)).max() for other in taken)])
 
     return max(spots, key=room)
 
@@ -125,7 +140,7 @@ def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
     for node in places:
         if own := [text for owner, text in scene.attributes if owner == node]:
             labels[node] += f" ({short(', '.join(own), 40)})"
-    _frame(axes, places, labels, reach=1.8, size=10)
+    _frame(axes, places, labels, reach=1.6, size=10)
     pairs = _pairs(scene, places)
     _faint_edges(axes, places, list(pairs))
     named = {
@@ -136,19 +151,16 @@ def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
     # With few enough edges, there is room to name the sideways ones too.
     if len(pairs) <= _MAX_EDGE_LABELS:
         named = {pair: scene.relations[rows[0]][1] for pair, rows in pairs.items()} | named
-    taken: list[Floats] = []
+    taken = list(places.values())
     for (subject, target), text in list(named.items())[:_MAX_EDGE_LABELS]:
-        start, end = places[subject], places[target]
-        _arrow(axes, start, end, color="#555555", linewidth=0.9)
-        # Nearer its subject, so that the labels of two opposite arrows can be told apart.
-        far = (start + end) / 2 if (target, subject) in named else end
-        taken.append(_free_spot(start, far, taken))
+        points = _arrow(axes, places[subject], places[target], color="#555555", linewidth=0.9)
+        taken.append(_free_spot(points, taken))
         box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
         x, y = taken[-1]
         axes.text(x, y, short(text, 26), ha="center", va="center", fontsize=9, bbox=box)
     notes = [
         ("Faint lines: left of, right of.", len(named) < len(pairs)),
-        (f"Only {_MAX_EDGE_LABELS} of the named edges have labels.", len(named) > len(taken)),
+        (f"Only {_MAX_EDGE_LABELS} of the named edges have labels.", len(named) > _MAX_EDGE_LABELS),
         (f"Only the {MAX_OBJECTS} most attended objects are drawn.", len(places) < len(labels)),
     ]
     return " ".join(note for note, applies in notes if applies)
@@ -156,7 +168,7 @@ def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
 
 def draw_attended(axes: Axes, scene: Scene, places: Ring, attention: Attention) -> None:
     """Areas and widths grow with attention, on one scale for all models."""
-    _frame(axes, places, scene.names, reach=2.3, size=8)
+    _frame(axes, places, scene.names, reach=2.1, size=8)
     pairs = _pairs(scene, places)
     _faint_edges(axes, places, list(pairs))
     for (subject, target), rows in pairs.items():
@@ -165,5 +177,5 @@ def draw_attended(axes: Axes, scene: Scene, places: Ring, attention: Attention) 
             _arrow(axes, places[subject], places[target], color=ORANGE, **style)
     with_attributes = attention.objects + per_object(scene, attention.attributes)
     for weights, colour in ((with_attributes, GREEN), (attention.objects, BLUE)):
-        for node, place in places.items():
-            axes.scatter(*place, s=600 * weights[node], color=colour, linewidth=0, zorder=4)
+        x, y = np.reshape(list(places.values()), (-1, 2)).T
+        axes.scatter(x, y, s=500 * weights[list(places)], color=colour, linewidth=0, zorder=4)

@@ -25,7 +25,8 @@ def _panel_rows(runs: list[list[dict[str, Any]]]) -> list[Panels]:
         parts = runs
         for key in keys:
             parts = [[part[key] for part in seeds] for seeds in parts]
-        title = f"{short(name, 26)}\n{parts[0][0]['questions']:,} questions"
+        count = parts[0][0]["questions"]
+        title = f"{short(name, 26)}\n{count:,} question{'s' * (count > 1)}"
         return {title: [[part["accuracy"] for part in seeds] for seeds in parts]}
 
     first = runs[0][0]

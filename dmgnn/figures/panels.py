@@ -15,7 +15,7 @@ Bar = tuple[str, float, str]  # label, share, colour
 
 _TOP_ROWS = 5
 _KEY = (
-    "Attention is averaged over heads. Blue: an object's name. Green: its attributes. "
+    "Size shows attention, averaged over heads. Blue: an object's name. Green: its attributes. "
     "Orange: a relation. The null row is a learned row that stands for nothing in the graph."
 )
 

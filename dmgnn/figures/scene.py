@@ -20,6 +20,7 @@ Ring = dict[int, Floats]  # the place of each object that is drawn
 MAX_OBJECTS = 24
 _MAX_EDGE_LABELS = 16
 _POINTS = 60
+_VISIBLE = 0.005  # the least attention that earns an arrow
 _SIDEWAYS = ("to the left of", "to the right of")  # nine in ten of GQA's relations
 
 
@@ -142,7 +143,6 @@ def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
             labels[node] += f" ({short(', '.join(own), 40)})"
     _frame(axes, places, labels, reach=1.6, size=10)
     pairs = _pairs(scene, places)
-    _faint_edges(axes, places, list(pairs))
     named = {
         pair: " / ".join(dict.fromkeys(texts))
         for pair, rows in pairs.items()
@@ -151,6 +151,7 @@ def draw_scene(axes: Axes, scene: Scene, places: Ring) -> str:
     # With few enough edges, there is room to name the sideways ones too.
     if len(pairs) <= _MAX_EDGE_LABELS:
         named = {pair: scene.relations[rows[0]][1] for pair, rows in pairs.items()} | named
+    _faint_edges(axes, places, [pair for pair in pairs if pair not in named])
     taken = list(places.values())
     for (subject, target), text in list(named.items())[:_MAX_EDGE_LABELS]:
         points = _arrow(axes, places[subject], places[target], color="#555555", linewidth=0.9)
@@ -170,12 +171,14 @@ def draw_attended(axes: Axes, scene: Scene, places: Ring, attention: Attention) 
     """Areas and widths grow with attention, on one scale for all models."""
     _frame(axes, places, scene.names, reach=2.1, size=8)
     pairs = _pairs(scene, places)
-    _faint_edges(axes, places, list(pairs))
-    for (subject, target), rows in pairs.items():
-        if (weight := float(attention.relations[rows].sum())) >= 0.005:
+    weights = {pair: float(attention.relations[rows].sum()) for pair, rows in pairs.items()}
+    _faint_edges(axes, places, [pair for pair in pairs if weights[pair] < _VISIBLE])
+    for (subject, target), weight in weights.items():
+        if weight >= _VISIBLE:
             style = {"linewidth": 0.4 + 7 * weight**0.75, "alpha": min(1, 0.25 + 6 * weight)}
             _arrow(axes, places[subject], places[target], color=ORANGE, **style)
-    with_attributes = attention.objects + per_object(scene, attention.attributes)
-    for weights, colour in ((with_attributes, GREEN), (attention.objects, BLUE)):
-        x, y = np.reshape(list(places.values()), (-1, 2)).T
-        axes.scatter(x, y, s=500 * weights[list(places)], color=colour, linewidth=0, zorder=4)
+    x, y = np.reshape(list(places.values()), (-1, 2)).T
+    of_attributes = per_object(scene, attention.attributes)
+    for shares, colour, inset in ((attention.objects, BLUE, 0), (of_attributes, GREEN, 0.17)):
+        areas = 500 * shares[list(places)]
+        axes.scatter(x - inset * np.sign(x), y, s=areas, color=colour, linewidth=0, zorder=4)

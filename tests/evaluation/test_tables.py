@@ -12,7 +12,8 @@ from tests.evaluation.cases import scored_run
 from tests.scenes import REPOSITORY
 
 QUESTIONS = [{"structural": "query"}, {"structural": "verify"}, {}, {}, {"image_id": "none"}]
-MODELS = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())["models"]
+CONFIG = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())
+MODELS = {name: CONFIG["models"][name] for name in CONFIG["ablation"] + CONFIG["baselines"]}
 
 
 def tabulated(folder, runs, questions=QUESTIONS, comparison="accuracy", data_format="gqa"):

@@ -46,7 +46,7 @@ def test_bars_are_means_over_seeds(tmp_path, saved):
     assert bars == {
         "all\n3 questions": [50, 33],
         "who\n2 questions": [75, 0],
-        f"{AWKWARD}\n1 questions": [0, 100],
+        f"{AWKWARD}\n1 question": [0, 100],
     }
     assert (png.read_bytes()[1:4], pdf.read_bytes()[1:4]) == (b"PNG", b"PDF")
 

@@ -9,7 +9,10 @@ import yaml
 
 from tests.scenes import REPOSITORY
 
-TARGETS = {"default", "all", "download", "ingest", "vectors", "graphs", "train", "tables", "track"}
+TARGETS = {
+    *("default", "all", "download", "ingest", "vectors", "graphs", "train", "evaluate"),
+    *("tables", "figures", "track", "ablation", "baselines"),
+}
 
 
 def snakemake(folder, *arguments, config=None, files=(), root=REPOSITORY, check=True, **variables):

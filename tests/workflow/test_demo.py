@@ -37,7 +37,8 @@ def test_mlflow_has_a_whole_run_for_each_model(demo):
     results = demo[0] / "results"
     client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
     runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
-    assert sorted(run.info.run_name for run in runs) == ["dmgnn seed0", "question-only seed0"]
+    names = sorted(run.info.run_name for run in runs if " seed" in run.info.run_name)
+    assert names == ["dmgnn seed0", "question-only seed0"]
     evaluation = results / "demo/evaluations/dmgnn/seed0"
     run = client.get_run(json.loads((evaluation / "mlflow.json").read_text())["run_id"])
     training = json.loads((results / "demo/models/dmgnn/seed0/training.json").read_text())
@@ -54,9 +55,16 @@ def test_mlflow_has_a_whole_run_for_each_model(demo):
         assert len(run.data.tags["mlflow.source.git.commit"].removesuffix("-dirty")) == 40
 
 
+FIGURES = ("draw_learning_curves", "draw_accuracy_by_type")
+
+
+def once(*rules):
+    return dict.fromkeys(rules, 1)
+
+
 def runs(count):
-    per_run = dict.fromkeys(["train_model", "predict_val", "score_val", "log_run"], count)
-    return per_run | {"tabulate": 1}
+    per_run = dict.fromkeys(["train_model", "predict_val", "score_val"], count)
+    return per_run | once("tabulate", *FIGURES, "log_run")
 
 
 @pytest.mark.parametrize(
@@ -84,8 +92,9 @@ def test_a_setting_reruns_what_it_reaches(demo, config, expected):
         (None, {}),
         ("cli/main.py", {}),
         ("kernels/cpu/simd.py", runs(2)),
-        ("evaluation/tables.py", {"tabulate": 1}),
-        ("evaluation/metrics.py", {"score_val": 2, "log_run": 2, "tabulate": 1}),
+        ("tables/formats.py", once("tabulate", "log_run")),
+        ("figures/canvas.py", once(*FIGURES, "log_run")),
+        ("evaluation/metrics.py", {"score_val": 2} | once("tabulate", FIGURES[1], "log_run")),
     ],
 )
 def test_an_edit_reruns_what_uses_that_code(demo, tmp_path, module, expected):

@@ -1,14 +1,13 @@
-CURVES = "results/{dataset}/figures/{comparison}_learning_curves"
-BY_TYPE = "results/{dataset}/figures/{comparison}_by_type"
-ATTENTION = "results/{dataset}/figures/attention"
-
-
 rule draw_learning_curves:
     input:
         folders=of_each_run(MODEL),
     output:
-        png=in_report(CURVES + ".png", "learning_curves", "Learning curves"),
-        pdf=CURVES + ".pdf",
+        png=in_report(
+            "results/{dataset}/figures/{comparison}_learning_curves.png",
+            "learning_curves",
+            "Learning curves",
+        ),
+        pdf="results/{dataset}/figures/{comparison}_learning_curves.pdf",
     log:
         "results/{dataset}/logs/draw_{comparison}_learning_curves.log",
     params:
@@ -23,8 +22,10 @@ rule draw_accuracy_by_type:
     input:
         metrics=of_each_run(METRICS),
     output:
-        png=in_report(BY_TYPE + ".png", "by_type", "Accuracy by type"),
-        pdf=BY_TYPE + ".pdf",
+        png=in_report(
+            "results/{dataset}/figures/{comparison}_by_type.png", "by_type", "Accuracy by type"
+        ),
+        pdf="results/{dataset}/figures/{comparison}_by_type.pdf",
     log:
         "results/{dataset}/logs/draw_{comparison}_by_type.log",
     params:
@@ -44,8 +45,10 @@ rule draw_attention:
         graphs=GRAPHS,
         questions=QUESTIONS,
     output:
-        png=in_report(ATTENTION + ".png", "attention", "Attention", section="ablation"),
-        pdf=ATTENTION + ".pdf",
+        png=in_report(
+            "results/{dataset}/figures/attention.png", "attention", "Attention", section="ablation"
+        ),
+        pdf="results/{dataset}/figures/attention.pdf",
     log:
         "results/{dataset}/logs/draw_attention.log",
     params:

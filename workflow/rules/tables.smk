@@ -1,16 +1,13 @@
-TABLE = "results/{dataset}/tables/{comparison}"
-
-
 rule tabulate:
     input:
         metrics=of_each_run(METRICS),
         answers=of_each_run(ANSWERS),
         folders=of_each_run(MODEL),
     output:
-        html=in_report(TABLE + ".html", "table", "Table"),
-        csv=in_report(TABLE + ".csv", "table", "Table as CSV"),
-        latex=in_report(TABLE + ".tex", "table", "Table as LaTeX"),
-        markdown=TABLE + ".md",
+        html=in_report("results/{dataset}/tables/{comparison}.html", "table", "Table"),
+        csv=in_report("results/{dataset}/tables/{comparison}.csv", "table", "Table as CSV"),
+        latex=in_report("results/{dataset}/tables/{comparison}.tex", "table", "Table as LaTeX"),
+        markdown="results/{dataset}/tables/{comparison}.md",
     log:
         "results/{dataset}/logs/tabulate_{comparison}.log",
     params:

@@ -14,4 +14,5 @@ datasets:
       source: official
     # The wrong choices can often be guessed: the last two show how far that goes.
     models: [dmgnn, question-only, choices-only]
+    baselines: [dmgnn, choices-only, question-only, no-messages, gat]  # commonest cannot choose
     seeds: 1

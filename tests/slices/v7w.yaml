@@ -10,6 +10,7 @@ datasets:
       name: glove.6B.50d
       source: ../shared/data/glove
     models: [dmgnn, question-only, choices-only]
+    baselines: [dmgnn, choices-only, question-only, no-messages, gat]  # commonest cannot choose
     settings:
       epochs: 10
       learning_rate: 0.003

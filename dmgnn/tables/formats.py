@@ -29,7 +29,7 @@ body { font: 15px/1.45 system-ui, sans-serif; margin: 1.5em; background: white; 
 h1 { font-size: 1.35em } h2 { font-size: 1.1em; margin-top: 1.6em } p { max-width: 60em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3em .7em; border-bottom: 1px solid #ddd } td { white-space: nowrap }
-th { border-bottom: 2px solid #555 }
+th { border-bottom: 2px solid #555; text-align: left }
 """
 
 

@@ -7,7 +7,7 @@ from dmgnn.pipeline.code_hash import modules_used
 from tests.workflow.running import planned, snakemake
 
 TINY = {
-    "demo": {"images": 60},
+    "demo": {"images": 100},
     "vectors": {"fit": {"width": 8, "epochs": 1}},
     "settings": {"epochs": 1, "hidden": 8, "steps": 1, "kernel": "scatter"},
     "ablation": ["dmgnn", "base-rel"],

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dmgnn.files import read_json, write_json
-from dmgnn.tracking.experiment import Entry, logging_to, metric_name
+from dmgnn.tracking.experiment import Entry, logging_to, with_allowed_names
 
 
 def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
@@ -26,10 +26,10 @@ def log_benchmark(dataset: str, result: Path, receipt: Path) -> None:
     for part in measured["comparisons"]:
         params[f"hidden{part['hidden']}_baseline"] = part["baseline_form"]
         metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
-    entry = Entry(f"{measured['benchmark']} on {dataset}", "benchmark", params, metrics)
-    # No two measurements have the same timings.
-    timings = {metric_name(name): value for name, value in metrics.items()}
+    timings = with_allowed_names(metrics)
+    entry = Entry(f"{measured['benchmark']} on {dataset}", "benchmark", params, timings)
     with logging_to("benchmarks") as experiment:
+        # No two measurements have the same timings.
         earlier = next((run for run in experiment.runs if run.data.metrics == timings), None)
         run = experiment.write(entry, earlier)
     write_json(receipt, {"experiment": "benchmarks", "run_id": run.info.run_id})

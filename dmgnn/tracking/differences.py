@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from statistics import mean, stdev
 from typing import Any
 
 import polars as pl
@@ -10,8 +9,9 @@ import polars as pl
 from dmgnn.errors import DmgnnError
 from dmgnn.evaluation.intervals import paired_interval
 from dmgnn.evaluation.metrics import MAIN_TYPES, MEANS
+from dmgnn.tracking.experiment import with_allowed_names
 from dmgnn.tracking.lookup import Found
-from dmgnn.tracking.seeds import ANSWERS, DATA, metric_values, shared_params
+from dmgnn.tracking.seeds import ANSWERS, DATA, shared_params, summed_up
 
 _QUESTION = ["question_id", "image_id", "question", "answer"]
 # No means of a value per question, so they get no interval.
@@ -68,19 +68,6 @@ def _over_seeds(seeds: list[pl.DataFrame], column: str) -> pl.Series:
     ).to_series()
 
 
-def _row(a: list[float], b: list[float]) -> dict[str, Any]:
-    """From each seed's value."""
-    return {
-        "a": mean(a),
-        "b": mean(b),
-        "a_std": stdev(a) if len(a) > 1 else None,
-        "b_std": stdev(b) if len(b) > 1 else None,
-        "difference": mean(b) - mean(a),
-        "interval": None,
-        "questions": None,
-    }
-
-
 def _interval(a: list[pl.DataFrame], b: list[pl.DataFrame], column: str, among: pl.Series) -> Any:
     if any(seed[column].filter(among).has_nulls() for seed in (*a, *b)):
         return None  # consistency counts the questions that each seed got right: nothing pairs
@@ -94,9 +81,21 @@ def _metrics(runs: list[Found], a: list[pl.DataFrame], b: list[pl.DataFrame]) ->
     for kind in MAIN_TYPES:
         for value in a[0][kind].drop_nulls().unique().sort():
             subsets[f"accuracy_{kind}_{value}"] = "accuracy", a[0][kind].eq_missing(value)
-    first, second = (metric_values(run.seeds) for run in runs)
-    shared = [name for name in (*subsets, *_OTHERS) if name in first and name in second]
-    rows = {name: _row(first[name], second[name]) for name in shared}
+    subsets = with_allowed_names(subsets)
+    (means_a, spreads_a), (means_b, spreads_b) = (summed_up(run.seeds) for run in runs)
+    rows: dict[str, dict[str, Any]] = {
+        name: {
+            "a": means_a[name],
+            "b": means_b[name],
+            "a_std": spreads_a.get(name),
+            "b_std": spreads_b.get(name),
+            "difference": means_b[name] - means_a[name],
+            "interval": None,
+            "questions": None,
+        }
+        for name in (*subsets, *_OTHERS)
+        if name in means_a and name in means_b
+    }
     for name, (column, among) in subsets.items():
         if name in rows and (interval := _interval(a, b, column, among)):
             rows[name] |= {"interval": interval, "questions": int(among.sum())}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from statistics import mean, stdev
 
 import polars as pl
 
@@ -16,8 +15,8 @@ from dmgnn.tracking.seeds import (
     TRAINING,
     Seed,
     mean_curves,
-    metric_values,
     shared_params,
+    summed_up,
 )
 
 # The tags by which each kind of run is found again.
@@ -27,7 +26,6 @@ REPORT_TAG = "dmgnn.report_sha256"
 
 _COMMIT = "mlflow.source.git.commit"
 _PREVIEW_ROWS = 500  # as many as the UI shows of a CSV file
-_LONGEST_NOTE = 5000  # the longest tag that every MLflow store takes
 
 
 def _files(seed: Seed, scratch: Path) -> list[Path]:
@@ -67,18 +65,19 @@ def seed_entry(
 
 
 def model_entry(dataset: str, description: str, model: str, seeds: list[Seed]) -> Entry:
-    values = metric_values(seeds)
+    means, spreads = summed_up(seeds)
+    # The UI sorts by name and charts a prefix apart, so these do not come between the means.
     spreads = {
-        f"{name}_std": stdev(each)
-        for name, each in values.items()
-        if len(each) > 1 and name.startswith(SCORES)
+        "accuracy_std" if name == "accuracy" else f"std/{name}": spread
+        for name, spread in spreads.items()
+        if name.startswith(SCORES)
     }
     commits = {seed.training["commit"] for seed in seeds}
     return Entry(
         model,
         "model",
         params={"dataset": dataset, "model": model, "seeds": len(seeds), **shared_params(seeds)},
-        metrics={name: mean(each) for name, each in values.items()} | spreads,
+        metrics=means | spreads,
         curves=mean_curves(seeds),
         tags={
             SEEDS_TAG: digest([seed.identity for seed in seeds]),
@@ -90,15 +89,14 @@ def model_entry(dataset: str, description: str, model: str, seeds: list[Seed]) -
     )
 
 
-def report_entry(dataset: str, comparison: str, reports: list[Path]) -> Entry:
-    tables = [path.read_text("utf-8") for path in reports if path.name == f"{comparison}.md"]
+def report_entry(dataset: str, description: str, comparison: str, reports: list[Path]) -> Entry:
     return Entry(
         f"{comparison} report",
         "report",
         params={"dataset": dataset},
         tags={
             REPORT_TAG: digest([comparison, *map(sha256, reports)]),
-            NOTE: next((table for table in tables if len(table) <= _LONGEST_NOTE), None),
+            NOTE: description,
         },
         # Under their folders within results/<dataset>/.
         files={path: "/".join(path.parent.parts[2:]) for path in reports},

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dmgnn.files import sha256
 from dmgnn.tracking.store import all_pages, open_experiment
@@ -19,8 +19,12 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
+T = TypeVar("T")
+
 SOURCE = "mlflow.source.name"
-NOTE = "mlflow.note.content"  # the UI shows it as the description, and lets users edit it
+NOTE = "mlflow.note.content"  # the description
+COLOUR = "mlflow.runColor"
+EDITABLE = (NOTE, COLOUR)  # in the UI, so each is set only once
 PARENT = "mlflow.parentRunId"
 KIND = "kind"  # model, seed, report or benchmark
 _FILES = "dmgnn.files_sha256"
@@ -33,7 +37,7 @@ class Entry:
     name: str
     kind: str
     params: dict[str, Any] = field(default_factory=dict)
-    metrics: dict[str, float] = field(default_factory=dict)
+    metrics: dict[str, float] = field(default_factory=dict)  # under names that MLflow allows
     curves: dict[str, list[float]] = field(default_factory=dict)  # a value per epoch
     tags: dict[str, Any] = field(default_factory=dict)
     files: dict[Path, str | None] = field(default_factory=dict)  # each one's artifact folder
@@ -41,8 +45,8 @@ class Entry:
     finished: float = field(default_factory=time.time)
 
 
-def metric_name(name: str) -> str:
-    return re.sub(r"[^\w-]", "_", name)
+def with_allowed_names(metrics: dict[str, T]) -> dict[str, T]:
+    return {re.sub(r"[^\w-]", "_", name): value for name, value in metrics.items()}
 
 
 def digest(value: Any) -> str:
@@ -78,8 +82,7 @@ class Experiment:
         tags = {name: str(value) for name, value in tags.items() if value not in (None, "")}
         if run is None:  # with its tags, by which it is found again after a kill
             run = self.client.create_run(self.id, _milliseconds(entry.started), tags, entry.name)
-        if NOTE in run.data.tags:
-            tags.pop(NOTE, None)
+        tags |= {name: run.data.tags[name] for name in EDITABLE if name in run.data.tags}
         self._write_values(run, entry, tags)
         self._write_files(run, entry.files)
         if run.info.status != "FINISHED":
@@ -91,15 +94,16 @@ class Experiment:
         from mlflow.entities import Metric, Param, RunTag
 
         held, now = run.data, _milliseconds(time.time())
+        # The curves come last, because the UI's compare page starts by plotting the first metric.
         metrics = [
+            Metric(name, value, now, 0)
+            for name, value in entry.metrics.items()
+            if held.metrics.get(name) != value
+        ] + [
             Metric(name, value, _milliseconds(entry.finished), epoch)
             for name, curve in entry.curves.items()
             for epoch, value in enumerate(curve, 1)
             if run.info.status != "FINISHED" or name not in held.metrics
-        ] + [
-            Metric(metric_name(name), value, now, 0)
-            for name, value in entry.metrics.items()
-            if held.metrics.get(metric_name(name)) != value
         ]
         params = [Param(k, str(v)) for k, v in entry.params.items() if k not in held.params]
         changed = [RunTag(k, v) for k, v in tags.items() if held.tags.get(k) != v]

@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from dmgnn.evaluation.seeds import by_model
 from dmgnn.files import write_json
 from dmgnn.tracking.entries import (
     REPORT_TAG,
@@ -21,8 +22,18 @@ from dmgnn.tracking.entries import (
     report_entry,
     seed_entry,
 )
-from dmgnn.tracking.experiment import KIND, NOTE, PARENT, SOURCE, Entry, Experiment, logging_to
+from dmgnn.tracking.experiment import (
+    COLOUR,
+    EDITABLE,
+    KIND,
+    PARENT,
+    SOURCE,
+    Entry,
+    Experiment,
+    logging_to,
+)
 from dmgnn.tracking.seeds import Seed
+from dmgnn.tracking.views import colour, save_view
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -81,9 +92,10 @@ def _log_model(
         name: value
         for run in outdated
         for name, value in run.data.tags.items()
-        if name == NOTE or not name.startswith(("mlflow.", "dmgnn."))
+        if name in EDITABLE or not name.startswith(("mlflow.", "dmgnn."))
     }
-    entry = replace(entry, tags=entry.tags | kept | {comparison: "true"})
+    own = {COLOUR: colour(len(experiment.tagged(KIND, "model")))}
+    entry = replace(entry, tags=entry.tags | own | kept | {comparison: "true"})
     parent_id = _write(experiment, entry, SEEDS_TAG).info.run_id
     for run in outdated:
         for child in experiment.tagged(PARENT, run.info.run_id):
@@ -124,16 +136,15 @@ def log_comparison(
     **_: list[Path],  # the files that lie beside each metric file
 ) -> None:
     """`models` names the model of each folder and metric file."""
-    seeds: dict[str, list[Seed]] = {}
-    for model, folder, scores in zip(models, folders, metrics, strict=True):
-        seeds.setdefault(model, []).append(Seed(folder, scores.parent))
+    seeds = [Seed(folder, scores.parent) for folder, scores in zip(folders, metrics, strict=True)]
     with logging_to(dataset) as experiment:
         parents = {
             model: _log_model(experiment, dataset, description, comparison, model, each)
-            for model, each in seeds.items()
+            for model, each in by_model(models, seeds).items()
         }
         for run in experiment.tagged(comparison, "true"):
             if run.data.tags.get(KIND) == "model" and run.info.run_id not in parents.values():
                 experiment.untag(run, comparison)
-        report = _log_report(experiment, report_entry(dataset, comparison, reports))
+        save_view(experiment, comparison)
+        report = _log_report(experiment, report_entry(dataset, description, comparison, reports))
     write_json(receipt, {"experiment": dataset, "models": parents, "report": report})

@@ -9,8 +9,10 @@ from statistics import mean
 from typing import Any
 
 from dmgnn.evaluation.metrics import flat_metrics
+from dmgnn.evaluation.seeds import mean_and_spread
 from dmgnn.files import read_json, sha256
 from dmgnn.settings import ModelSettings, TrainingSettings, in_effect
+from dmgnn.tracking.experiment import with_allowed_names
 
 TRAINING, METRICS, ANSWERS = "training.json", "metrics.json", "answers.parquet"
 DATA = "sha256_"  # starts the name of the param for each table that was trained on
@@ -49,7 +51,8 @@ class Seed:
         training = self.training
         facts = {name: training[name] for name in _FACTS if training.get(name) is not None}
         seconds = {"training_seconds": training["finished"] - training["started"]}
-        return flat_metrics(read_json(self.evaluation_folder / METRICS)) | facts | seconds
+        scores = flat_metrics(read_json(self.evaluation_folder / METRICS))
+        return with_allowed_names(scores) | facts | seconds
 
     @property
     def curves(self) -> dict[str, list[float]]:
@@ -65,10 +68,16 @@ def shared_params(seeds: list[Seed]) -> dict[str, Any]:
     return params
 
 
-def metric_values(seeds: list[Seed]) -> dict[str, list[float]]:
-    """Each seed's value of the metrics that all of them have."""
-    shared = [name for name in seeds[0].metrics if all(name in seed.metrics for seed in seeds)]
-    return {name: [seed.metrics[name] for seed in seeds] for name in shared}
+def summed_up(seeds: list[Seed]) -> tuple[dict[str, float], dict[str, float]]:
+    """The means and the spreads of the metrics that all seeds have. One seed has no spreads."""
+    both = {
+        name: mean_and_spread([seed.metrics.get(name) for seed in seeds])
+        for name in seeds[0].metrics
+    }
+    return (
+        {name: middle for name, (middle, _) in both.items() if middle is not None},
+        {name: spread for name, (_, spread) in both.items() if spread is not None},
+    )
 
 
 def mean_curves(seeds: list[Seed]) -> dict[str, list[float]]:

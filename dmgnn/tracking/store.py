@@ -53,13 +53,18 @@ def _without_passwords(text: str) -> str:
     return re.sub(r"//[^/\s]*@", "//", text)
 
 
-def how_to_open() -> str:
+def _address_or_command() -> str:
     uri = tracking_uri()
     if uri.startswith(("http://", "https://")):
         return _without_passwords(uri)
     program = Path(sys.executable).with_name("mlflow")
     store = shlex.quote(uri) if uri == _own_uri() else '"$MLFLOW_TRACKING_URI"'
     return f"{_NO_TELEMETRY}=true {shlex.quote(str(program))} ui --backend-store-uri {store}"
+
+
+def how_to_open() -> str:
+    # The UI starts on pages about language models, which have no link to training runs.
+    return f'{_address_or_command()}\n  and choose "Model training", the dataset, then "Views".'
 
 
 @contextmanager

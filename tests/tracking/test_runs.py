@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 from statistics import stdev
@@ -39,6 +40,7 @@ def test_a_parent_holds_the_mean_and_spread_of_its_seeds():
     assert receipt["models"] == {"full": parent.info.run_id}
     assert parent.data.metrics["accuracy"] == 62.5
     assert parent.data.metrics["accuracy_std"] == pytest.approx(stdev([50, 75]))
+    assert parent.data.metrics["std/open"] == parent.data.metrics["accuracy_std"]
     assert history(parent) == [3, 1.5]
     assert parent.data.params.items() - seed.data.params.items() == {("seeds", "2")}
     assert seed.data.params["sha256_questions"] == RELEASED["data_sha256"]["questions"]
@@ -59,6 +61,12 @@ def test_params_differ_only_by_what_was_changed():
     assert old.keys() == new.keys()
     changed = {name: (old[name], new[name]) for name in old if old[name] != new[name]}
     assert changed == {"model": ("released", "newer"), "graphs": ("both", "object")}
+
+    tags = client().get_experiment_by_name("toy").tags
+    view = json.loads(json.loads(tags["mlflow.sharedViewState.accuracy"])["state"])
+    assert [name for name in view["selectedColumns"] if "params." in name] == ["params.`graphs`"]
+    shown = client().search_runs([logged()["newer"].info.experiment_id], view["searchFilter"])
+    assert {run.info.run_name for run in shown} == {"released", "newer"}
 
 
 def test_logging_again_changes_nothing_and_comparisons_share_their_models():

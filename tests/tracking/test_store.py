@@ -9,14 +9,14 @@ from dmgnn.tracking.store import how_to_open, open_experiment
 from tests.server import serving
 
 
-def test_telemetry_is_off(tmp_path):
+def test_telemetry_is_off(checkout):
     """MLflow turns it off by itself under pytest and in CI, so those variables are left out."""
     program = (
         "from dmgnn.tracking.store import open_experiment; open_experiment('a').__enter__();"
         "from mlflow.telemetry.utils import is_telemetry_disabled; print(is_telemetry_disabled())"
     )
     bare = {name: os.environ[name] for name in ("PATH", "HOME")}
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=bare)
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=checkout, env=bare)
     assert printed.split()[-1] == b"True"
 
 

@@ -1,39 +1,32 @@
-def of_each_run(pattern):
-    return lambda w: plan.per_run(pattern, w.dataset, w.comparison)
-
-
 rule log_run:
     input:
         folders=of_each_run(MODEL),
-        metrics=of_each_run(rules.score_val.output.metrics),
-        answers=of_each_run(rules.score_val.output.answers),
+        metrics=of_each_run(METRICS),
+        answers=of_each_run(ANSWERS),
         submissions=of_each_run(rules.score_val.output.submission),
         reports=lambda w: reports(w.dataset, w.comparison),
     output:
         receipt="results/{dataset}/mlflow/{comparison}.json",
     log:
         "results/{dataset}/logs/track_{comparison}.log",
-    wildcard_constraints:
-        comparison="accuracy|ablation|baselines",
     params:
         job=lambda w: job(
             "dmgnn.tracking.runs:log_comparison",
             dataset=w.dataset,
             description=plan[w].title,
             comparison=w.comparison,
-            models=[model for model, _ in plan[w].experiments.runs(w.comparison)],
+            models=each_model(w),
         ),
     run:
         run_job(params.job, input, output, log, threads)
 
 
-def tracked(comparison):
-    """The receipts that say that a comparison is logged, for each dataset that has it."""
-    return [
-        rules.log_run.output.receipt.format(dataset=name, comparison=comparison)
-        for name, dataset in plan.datasets.items()
-        if dataset.experiments.runs(comparison)
-    ]
+# The receipts that say that a comparison is logged, for each dataset that has it.
+tracked = lambda comparison: [
+    rules.log_run.output.receipt.format(dataset=name, comparison=comparison)
+    for name, dataset in plan.datasets.items()
+    if dataset.experiments.runs(comparison)
+]
 
 
 rule track:

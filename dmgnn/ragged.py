@@ -32,6 +32,16 @@ def pick_runs(ptr: Ints, runs: Ints) -> tuple[Ints, Ints]:
     return np.arange(picked_ptr[-1]) + np.repeat(starts - picked_ptr[:-1], lengths), picked_ptr
 
 
+def padded(ptr: Ints, runs: Ints, values: Ints, padding: int) -> Ints:
+    """The values of the given runs as the rows of a table."""
+    lengths = ptr[runs + 1] - ptr[runs]
+    offsets = np.arange(lengths.max(initial=0))
+    present = offsets < lengths[:, None]
+    table = np.full(present.shape, padding)
+    table[present] = values[(ptr[runs, None] + offsets)[present]]
+    return table
+
+
 def list_pointers(lists: pa.Array) -> Ints:
     """Pointers into `lists.flatten()`, also where `lists` is a slice."""
     offsets: Ints = lists.offsets.to_numpy().astype(np.int64)

@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import re
 import unicodedata
+import zlib
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from dmgnn.ragged import Ragged
+from dmgnn.ragged import Ints, Ragged, pointers
 
 UNKNOWN = 0  # the id of every word that has no vector
 _WORD = re.compile(r"[^\W_]+")
+_PLURAL = re.compile(r"(?<=\w{3})((?<!s)s|ies|es|ie|e|y)$")
+_IRREGULAR = {
+    "men": "man",
+    "women": "woman",
+    "children": "child",
+    "people": "person",
+    "feet": "foot",
+    "teeth": "tooth",
+    "geese": "goose",
+    "mice": "mouse",
+}
 
 
 def split_words(text: str) -> list[str]:
@@ -20,18 +33,74 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
 
 
+def without_number(word: str) -> str:
+    """Not always a word, but the same for most English nouns and their plurals."""
+    return re.sub("v$", "f", _PLURAL.sub("", _IRREGULAR.get(word, word)))
+
+
+def is_plural(noun: str) -> bool:
+    return noun in _IRREGULAR or bool(re.search(r"\w\w[^sui]s$", noun))
+
+
+def stem(word: str) -> str:
+    """Also the same for most forms of a verb, such as sit and sitting."""
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{3})ing$", "", without_number(word)))
+
+
+def _hashes(texts: Iterable[str]) -> Ints:
+    return np.array([zlib.crc32(text.encode()) for text in texts], np.int64)
+
+
 class Vocabulary:
+    """The words that have a vector."""
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
         self._ids = {word: position for position, word in enumerate(words, UNKNOWN + 1)}
 
+    def find(self, words: Iterable[str]) -> Ints:
+        return np.array([self._ids.get(word, UNKNOWN) for word in words], np.int32)
+
     def encode(self, texts: Iterable[str], keep_unknown: bool = True) -> Ragged:
         """The word ids of each text. A text left with no word gets one unknown word."""
-        values, ptr = array("i"), array("q", [0])
-        for text in texts:
-            ids = [self._ids.get(word, UNKNOWN) for word in split_words(text)]
-            if not keep_unknown:
-                ids = [word for word in ids if word != UNKNOWN]
-            values.extend(ids or [UNKNOWN])
-            ptr.append(len(values))
-        return Ragged(np.asarray(values), np.asarray(ptr))
+        tokens, lexicon = tokenize(texts, self)
+        return lexicon.ids_of(tokens, keep_unknown)
+
+
+class Lexicon:
+    """The distinct words of some texts. Its hashes tell words apart even if they have no vector."""
+
+    def __init__(self, words: list[str], vocabulary: Vocabulary) -> None:
+        self.words, self.vocabulary = words, vocabulary
+        self.ids = vocabulary.find(words)
+
+    @cached_property
+    def keys(self) -> Ints:
+        return _hashes(self.words)
+
+    @cached_property
+    def stems(self) -> Ints:
+        return _hashes(map(stem, self.words))
+
+    @cached_property
+    def plurals(self) -> Ints:
+        return np.array(list(map(is_plural, self.words)), np.int64)
+
+    def ids_of(self, tokens: Ragged, keep_unknown: bool = True) -> Ragged:
+        ids = self.ids[tokens.values]
+        if keep_unknown:
+            return Ragged(ids, tokens.ptr)
+        kept = ids != UNKNOWN
+        none_known = np.diff(pointers(kept)[tokens.ptr]) == 0
+        kept[tokens.ptr[:-1][none_known]] = True
+        return Ragged(ids[kept], pointers(kept)[tokens.ptr])
+
+
+def tokenize(texts: Iterable[str], vocabulary: Vocabulary) -> tuple[Ragged, Lexicon]:
+    """Each text as positions in a lexicon. A text with no word gets an empty one."""
+    positions: dict[str, int] = {}
+    values, ptr = array("i"), array("q", [0])
+    for text in texts:
+        values.extend([positions.setdefault(w, len(positions)) for w in split_words(text) or [""]])
+        ptr.append(len(values))
+    return Ragged(np.asarray(values), np.asarray(ptr)), Lexicon(list(positions), vocabulary)

@@ -13,8 +13,10 @@ from dmgnn.text import Vocabulary
 from tests.scenes import AWKWARD, WORDS, random_scene, store_of
 
 SCENES = [*map(random_scene, range(8)), *AWKWARD.values()]
-ANSWERS = 7
+LISTED = ["yes", "no", "man", "red", "tennis ball", "left", "2"]
+ANSWERS = len(LISTED)
 SIZES = {"hidden": 10, "steps": 3, "question_hidden": 12, "heads": 3, "dropout": 0.0}
+SIZES |= {"layers": 2, "object_hidden": 16, "learned_words": 10}
 
 
 def random_questions(scenes, seed=0):
@@ -31,7 +33,7 @@ def examples_of(scenes, questions):
         "image_id": [str(image) for image, _ in questions],
         "question": [text for _, text in questions],
     }
-    return Examples.of(store_of(scenes), pa.table(columns), Vocabulary(WORDS))
+    return Examples.of(store_of(scenes), pa.table(columns), Vocabulary(WORDS), LISTED)
 
 
 def small_network(kernel="auto", width=6, **settings):

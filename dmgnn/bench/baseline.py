@@ -18,7 +18,7 @@ from dmgnn.kernels.message_passing import BiGruMessages
 from dmgnn.kernels.neighbours import Neighbours
 from dmgnn.kernels.reference import GatheredGru
 from dmgnn.models.encoder import FirstStep, GraphEncoder
-from dmgnn.models.networks import DmGnn
+from dmgnn.models.paper import DmGnn
 
 
 class Form(NamedTuple):
@@ -76,6 +76,7 @@ class _PlainEncoder(GraphEncoder):
 def plain_network(network: DmGnn, form: Form) -> DmGnn:
     plain = deepcopy(network)
     for encoder in (plain.object_encoder, plain.relation_encoder):
+        assert isinstance(encoder.messages, BiGruMessages)
         encoder.__class__ = _PlainEncoder
         encoder.add_module("messages", PlainMessages(encoder.messages, form))
     plain.question.lstm.flatten_parameters()  # copying scatters cuDNN's one buffer

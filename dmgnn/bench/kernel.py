@@ -33,7 +33,7 @@ class _Step:
     """Random states, edges and upstream gradients for both graphs of a batch."""
 
     def __init__(self, batch: GraphBatch, hidden: int, options: Options) -> None:
-        names, predicates, _ = batch.label_counts
+        names, predicates, *_ = batch.label_counts
         random = partial(torch.randn, device=options.device)
         self.options = options
         self.graphs = [

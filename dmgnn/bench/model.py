@@ -14,7 +14,7 @@ from dmgnn.bench.baseline import Form, forms, plain_network
 from dmgnn.bench.measure import check_agreement, fastest, peak_megabytes, ratios, seconds, spread
 from dmgnn.bench.workload import Options, Workload
 from dmgnn.graphs.batches import Examples, QuestionBatch, Selection
-from dmgnn.models.networks import DmGnn
+from dmgnn.models.paper import DmGnn
 from dmgnn.models.words import standardise
 from dmgnn.settings import ModelSettings, TrainingSettings
 from dmgnn.training.step import Trainer

@@ -9,10 +9,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from dmgnn.datasets.generated.knowledge import ATTRIBUTE_KINDS
+from dmgnn.datasets.generated.records import question_records
 from dmgnn.datasets.gqa import scene_rows
-from dmgnn.datasets.question_generator import ATTRIBUTE_KINDS, generate_questions
 from dmgnn.datasets.sources import GQA_QUESTIONS, GQA_SCENES
 from dmgnn.files import replacing
+from dmgnn.parquet import row_batches
 
 _NAMES = ["ball", "book", "bottle", "box", "chair", "cup", "lamp", "shelf", "table", "vase"]
 _PREDICATES = ["on", "behind", "next to"]
@@ -41,16 +43,8 @@ def _random_scene(rng: random.Random) -> dict[str, Any]:
 
 
 def _questions(scenes: dict[str, Any], rng: random.Random) -> dict[str, Any]:
-    return {
-        f"{row['image_id']}-{number}": {
-            "imageId": row["image_id"],
-            "question": question.text,
-            "answer": question.answer,
-            "types": {k: getattr(question, k) for k in ("structural", "semantic", "detailed")},
-        }
-        for row in scene_rows(scenes.items(), "demo", Counter())
-        for number, question in enumerate(generate_questions(row, _QUESTIONS_PER_IMAGE, rng))
-    }
+    batches = row_batches("scenes", scene_rows(scenes.items(), "demo", Counter()), 1024)
+    return dict(question_records(batches, _QUESTIONS_PER_IMAGE, rng))
 
 
 def _write_archive(path: Path, members: dict[str, str], splits: dict[str, Any]) -> None:

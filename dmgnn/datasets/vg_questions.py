@@ -20,10 +20,13 @@ _V7W_SPLITS = {"train": TRAIN, "val": HOLDOUT, "test": VAL}
 _DECOYS = 3
 
 
+def drawn_split(image_id: str) -> str:
+    return VAL if unit_hash(image_id) >= 1 - REPORTED_SHARE else TRAIN
+
+
 def vg_rows(records: Records, origin: str, repairs: Counter[str]) -> Iterator[Row]:
     def image(image_id: str, record: Any) -> list[Row]:
-        split = VAL if unit_hash(image_id) >= 1 - REPORTED_SHARE else TRAIN
-        return _questions(image_id, split, record["qas"], _open_answer, repairs)
+        return _questions(image_id, drawn_split(image_id), record["qas"], _open_answer, repairs)
 
     for rows in converted(records, f"{origin}: image", "Visual Genome", image):
         yield from rows

@@ -17,12 +17,12 @@ from dmgnn.training.inference import best_answers
 
 
 def predict(model: Model, graphs: GraphStore, questions: pa.Table) -> pa.Table:
-    examples = Examples.of(graphs, questions, model.vocabulary)
-    answers, confidence = best_answers(model.network, examples)
+    examples = Examples.of(graphs, questions, model.vocabulary, model.answers)
+    answers, confidence = best_answers(model.network, examples, model.temperature)
     return pa.table(
         {
             "question_id": questions["question_id"],
-            "prediction": pa.array(model.answers).take(answers),
+            "prediction": examples.answers.texts.take(answers),
             "confidence": confidence,
         }
     )
@@ -39,7 +39,8 @@ def predict_val(
     overlap: Path,
 ) -> None:
     model = Model.load(folder, choose_device(device), kernel)
-    asked = read_questions(questions, images, VAL, ["question_id", "image_id", "question"])
+    columns = ["question_id", "image_id", "question", "choices"]
+    asked = read_questions(questions, images, VAL, columns, with_extra=True)
     store = GraphStore.read(graphs, model.vocabulary)
     write_table(predictions, "predictions", predict(model, store, asked))
     write_json(overlap, model.overlap(asked["image_id"].unique().to_pylist()))

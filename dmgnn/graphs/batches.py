@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from dmgnn.errors import DmgnnError
+from dmgnn.graphs.answers import AnswerSpace, Choices
 from dmgnn.graphs.store import GraphBatch, GraphStore
 from dmgnn.ragged import Ints, Ragged, owners, pick_runs
-from dmgnn.text import Vocabulary
+from dmgnn.text import Lexicon, Vocabulary, tokenize
 
 
 class Selection(NamedTuple):
@@ -29,16 +30,31 @@ class QuestionBatch(NamedTuple):
     image: Ints  # per question, its graph in the batch; ascending
 
 
+def has_choices(questions: pa.Table) -> bool:
+    return "choices" in questions.column_names and not questions["choices"].null_count
+
+
 @dataclass(frozen=True)
 class Examples:
     """Questions with the graphs that they are about."""
 
     graphs: GraphStore
-    words: Ragged
+    tokens: Ragged  # per question, positions in `lexicon`
+    lexicon: Lexicon
     images: Ints  # per question, a position in `graphs`
+    answers: AnswerSpace
+    choices: Choices | None  # only if every question has them
+    rows: Ints  # per question, its row in `choices`
 
     @classmethod
-    def of(cls, graphs: GraphStore, questions: pa.Table, vocabulary: Vocabulary) -> Examples:
+    def of(
+        cls,
+        graphs: GraphStore,
+        questions: pa.Table,
+        vocabulary: Vocabulary,
+        listed: Sequence[str] = (),
+    ) -> Examples:
+        """`listed` is the model's answer list."""
         images = graphs.find(questions["image_id"])
         if (images < 0).any():
             first = questions.slice(int(images.argmin()), 1).to_pylist()[0]
@@ -48,16 +64,23 @@ class Examples:
             )
         batches = questions.select(["question"]).to_batches(65536)
         texts = (text for batch in batches for text in batch[0].to_pylist())
-        return cls(graphs, vocabulary.encode(texts), images)
+        tokens, lexicon = tokenize(texts, vocabulary)
+        answers = AnswerSpace(listed, graphs.labels, lexicon.words)
+        choices = None
+        if has_choices(questions):
+            choices = Choices(questions["choices"].combine_chunks(), answers, vocabulary)
+        return cls(graphs, tokens, lexicon, images, answers, choices, np.arange(len(images)))
 
     def __len__(self) -> int:
         return len(self.images)
 
     def take(self, questions: Ints) -> Examples:
-        return Examples(self.graphs, self.words.take(questions), self.images[questions])
+        tokens, images = self.tokens.take(questions), self.images[questions]
+        return replace(self, tokens=tokens, images=images, rows=self.rows[questions])
 
     def question_batch(self, selection: Selection) -> QuestionBatch:
-        return QuestionBatch(self.words.take(selection.questions), selection.question_image)
+        words = self.lexicon.ids_of(self.tokens.take(selection.questions))
+        return QuestionBatch(words, selection.question_image)
 
     def graph_batch(self, selection: Selection) -> GraphBatch:
         return self.graphs.batch(selection.images)
@@ -87,6 +110,11 @@ class Examples:
             Selection(visited[a:b], questions[ptr[a] : ptr[b]], owners(ptr[a : b + 1]))
             for a, b in pairwise(cuts)
         ]
+
+
+class Labelled(NamedTuple):
+    examples: Examples
+    targets: Ints  # positions in the examples' answer space
 
 
 def _cuts(questions: Ints, messages: Ints, max_questions: int, max_messages: int) -> Iterator[int]:

@@ -31,6 +31,24 @@ def _lists(ptr: Ints, values: Ints | pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(ptr, pa.int32()), values)
 
 
+def _boxes(scenes: pa.RecordBatch, objects: pa.Array, object_ptr: Ints) -> pa.Array:
+    """Corners as shares of the picture or, where its size is not given, of the boxes' extent."""
+    x, y, w, h = (objects.field(side).to_numpy(zero_copy_only=False) for side in "xywh")
+    corners, image = np.stack([x, y, x + w, y + h], 1), owners(object_ptr)
+    extent = np.full((len(scenes), 2), np.finfo(np.float32).tiny, np.float32)
+    np.fmax.at(extent, image, corners[:, 2:])
+    given = np.stack([scenes[n].to_numpy(zero_copy_only=False) for n in ("width", "height")], 1)
+    size = np.tile(np.where(given > 0, given, extent)[image], 2)
+    shares = corners.clip(0, size) / size
+    shares[np.isnan(shares).any(1)] = np.nan
+    return _lists(4 * object_ptr, pa.array(shares.ravel()))
+
+
+def _context(scenes: pa.RecordBatch) -> pa.Array:
+    pairs = zip(scenes["location"].to_pylist(), scenes["weather"].to_pylist(), strict=True)
+    return pa.array([[label for label in pair if label] for pair in pairs], pa.list_(pa.string()))
+
+
 def dual_graphs(scenes: pa.RecordBatch) -> DualGraphs:
     objects, object_ptr = scenes["objects"].flatten(), list_pointers(scenes["objects"])
     relations, relation_ptr = scenes["relations"].flatten(), list_pointers(scenes["relations"])
@@ -60,6 +78,8 @@ def dual_graphs(scenes: pa.RecordBatch) -> DualGraphs:
             "subjects": _lists(relation_ptr, relations.field("subject")),
             "predicates": _lists(relation_ptr, relations.field("predicate")),
             "objects": _lists(relation_ptr, relations.field("object")),
+            "boxes": _boxes(scenes, objects, object_ptr),
+            "context": _context(scenes),
         },
         {"incident": _lists(object_ptr, _lists(pointers(degree), incident)), "messages": messages},
         {

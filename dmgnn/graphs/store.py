@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from dmgnn.devices import index_tensor, send
@@ -17,17 +18,30 @@ from dmgnn.graphs.dual import DualGraphs
 from dmgnn.graphs.topology import first_relation_step, object_neighbours, relation_neighbours
 from dmgnn.kernels.neighbours import Neighbours
 from dmgnn.parquet import read_table
-from dmgnn.ragged import Ints, Ragged, list_pointers, owners, pick_runs
-from dmgnn.text import Vocabulary
+from dmgnn.ragged import Ints, Ragged, list_pointers, owners, pick_runs, pointers
+from dmgnn.text import Vocabulary, tokenize
+
+
+class SceneParts(NamedTuple):
+    """What the host needs to copy a batch's graphs for each of their questions."""
+
+    labels: Ints  # the batch's labels, as positions in the store's
+    names: Ints  # [objects]; this and the next three among the batch's labels
+    predicates: Ints  # [relations]
+    attributes: Ints  # [attributes]
+    context: Ragged  # by image
+    attribute_objects: Ints  # [attributes]
+    ends: Ints  # [2, relations]: subjects, then objects
+    boxes: NDArray[np.float32]  # [objects, 4]
 
 
 @dataclass(frozen=True)
 class GraphBatch:
-    """Graphs side by side. Its labels are the distinct names, then predicates, then attributes."""
+    """Graphs side by side. Its labels: the distinct names, predicates, attributes, contexts."""
 
     label_words: Tensor  # word ids, label after label
     label_ptr: Tensor  # [labels + 1]
-    label_counts: tuple[int, int, int]
+    label_counts: tuple[int, ...]
     names: Tensor  # [objects] among the distinct names
     predicates: Tensor  # [relations] among the distinct predicates
     attributes: Tensor  # [attributes] among the distinct attributes
@@ -40,6 +54,7 @@ class GraphBatch:
     object_image: Ints  # the graph that each belongs to
     relation_image: Ints
     attribute_image: Ints
+    parts: SceneParts
 
     def to(self, device: torch.device) -> GraphBatch:
         """Moves the tensors. NumPy fields stay on the host, which plans attention from them."""
@@ -76,10 +91,15 @@ class GraphStore:
         self.names, self.object_ptr = labels(objects, "names")
         self.predicates, self.relation_ptr = labels(objects, "predicates")
         self.attributes, self.attribute_ptr = labels(attributes, "attributes")
+        self.context = Ragged(*labels(objects, "context"))
+        self.boxes = np.full((len(self.names), 4), np.nan, np.float32)
+        if not objects["boxes"].null_count:  # format version 1 has none
+            self.boxes[:] = numbers(objects, "boxes").reshape(-1, 4)
         self.attribute_objects = numbers(attributes, "objects")
         self.ends = np.stack([numbers(objects, "subjects"), numbers(objects, "objects")])
         self.incident = Ragged.from_arrow(column(relations, "incident").flatten())
-        self.label_words = vocabulary.encode(self.labels, keep_unknown=False)
+        self.label_tokens, self.lexicon = tokenize(self.labels, vocabulary)
+        self.label_words = self.lexicon.ids_of(self.label_tokens, keep_unknown=False)
         # Per image and step, in both graphs.
         self.messages: Ints = relations["messages"].to_numpy() + 2 * np.diff(self.relation_ptr)
 
@@ -96,6 +116,16 @@ class GraphStore:
         positions: Ints = pc.index_in(image_ids, self.image_ids).fill_null(-1).to_numpy()
         return positions
 
+    def labels_in(self, images: Ints) -> Ints:
+        """Every occurrence of a label in those graphs."""
+        kinds = (
+            Ragged(self.names, self.object_ptr),
+            Ragged(self.predicates, self.relation_ptr),
+            Ragged(self.attributes, self.attribute_ptr),
+            self.context,
+        )
+        return np.concatenate([kind.take(images).values for kind in kinds])
+
     def batch(self, images: Ints) -> GraphBatch:
         objects, object_ptr = pick_runs(self.object_ptr, images)
         relations, relation_ptr = pick_runs(self.relation_ptr, images)
@@ -103,12 +133,17 @@ class GraphStore:
         object_image, relation_image = owners(object_ptr), owners(relation_ptr)
         attribute_image = owners(attribute_ptr)
 
-        name_labels, names = np.unique(self.names[objects], return_inverse=True)
-        predicate_labels, predicates = np.unique(self.predicates[relations], return_inverse=True)
-        attribute_labels, values = np.unique(self.attributes[attributes], return_inverse=True)
-        words = self.label_words.take(
-            np.concatenate([name_labels, predicate_labels, attribute_labels])
+        context = self.context.take(images)
+        stored = (self.names[objects], self.predicates[relations], self.attributes[attributes])
+        distinct, ids = zip(
+            *(np.unique(kind, return_inverse=True) for kind in (*stored, context.values)),
+            strict=True,
         )
+        names, predicates, values, context_ids = ids
+        labels, label_counts = np.concatenate(distinct), tuple(map(len, distinct))
+        starts = pointers(np.array(label_counts))
+        words = self.label_words.take(labels)
+        attribute_objects = self.attribute_objects[attributes] + object_ptr[attribute_image]
         ends = self.ends[:, relations] + object_ptr[relation_image]
         local = self.incident.take(objects)
         shift = np.repeat(relation_ptr[object_image], local.lengths)
@@ -119,13 +154,11 @@ class GraphStore:
         return GraphBatch(
             label_words=index_tensor(words.values),
             label_ptr=index_tensor(words.ptr),
-            label_counts=(len(name_labels), len(predicate_labels), len(attribute_labels)),
+            label_counts=label_counts,
             names=index_tensor(names),
             predicates=index_tensor(predicates),
             attributes=index_tensor(values),
-            attribute_objects=index_tensor(
-                self.attribute_objects[attributes] + object_ptr[attribute_image]
-            ),
+            attribute_objects=index_tensor(attribute_objects),
             object_graph=object_neighbours(ends, predicates, object_ptr, relation_ptr),
             relation_graph=relation_neighbours(ends, names, incident, relation_ptr),
             first_step=first_step,
@@ -134,4 +167,14 @@ class GraphStore:
             object_image=object_image,
             relation_image=relation_image,
             attribute_image=attribute_image,
+            parts=SceneParts(
+                labels,
+                names,
+                predicates + starts[1],
+                values + starts[2],
+                Ragged(context_ids + starts[3], context.ptr),
+                attribute_objects,
+                ends,
+                self.boxes[objects],
+            ),
         )

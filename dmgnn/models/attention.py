@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from dmgnn.devices import on_device, send
-from dmgnn.ragged import Ints, pointers
+from dmgnn.ragged import Ints, padded, pointers
 
 
 class Memory(NamedTuple):
@@ -27,15 +27,6 @@ class _Bucket(NamedTuple):
     questions: Ints  # [images, most questions]; -1 pads
 
 
-def _padded(ptr: Ints, members: Ints, values: Ints, padding: int) -> Ints:
-    lengths = ptr[members + 1] - ptr[members]
-    offsets = np.arange(lengths.max())
-    present = offsets < lengths[:, None]
-    table = np.full(present.shape, padding)
-    table[present] = values[(ptr[members, None] + offsets)[present]]
-    return table
-
-
 def _buckets(row_image: Ints, question_image: Ints) -> list[_Bucket]:
     """Padding all images to the largest would cost ten times the work on real graphs."""
     questions = np.bincount(question_image)
@@ -48,8 +39,8 @@ def _buckets(row_image: Ints, question_image: Ints) -> list[_Bucket]:
     size_class = 17 * row_class + np.searchsorted(32 * 3 ** np.arange(16), questions[asked])
     return [
         _Bucket(
-            np.pad(_padded(row_ptr, members, rows_by_image, 0), ((0, 0), (1, 0))),
-            _padded(question_ptr, members, np.arange(len(question_image)), -1),
+            np.pad(padded(row_ptr, members, rows_by_image, 0), ((0, 0), (1, 0))),
+            padded(question_ptr, members, np.arange(len(question_image)), -1),
         )
         for members in (asked[size_class == value] for value in np.unique(size_class))
     ]
@@ -69,6 +60,13 @@ class RowAttention(nn.Module):
 
     def remember(self, rows: list[Tensor], row_image: Ints) -> Memory:
         return Memory(self.keys_values(torch.cat([self.null_row, *rows])), row_image)
+
+    def weights(self, question: Tensor, rows: list[Tensor]) -> Tensor:
+        """One question's attention to each of its image's rows, averaged over heads."""
+        keys = self.keys_values(torch.cat([self.null_row, *rows])).chunk(2, 1)[0]
+        products = (keys * self.query(question)).unflatten(1, (self.heads, -1))
+        weights: Tensor = (products.sum(2) * products.shape[2] ** -0.5).softmax(0).mean(1)
+        return weights[1:]
 
     def forward(self, questions: Tensor, question_image: Ints, memory: Memory) -> Tensor:
         """`question_image` is ascending."""

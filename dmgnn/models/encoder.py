@@ -12,7 +12,8 @@ from dmgnn.kernels.neighbours import SIDES, Neighbours
 from dmgnn.models.linear_messages import LinearMessages
 from dmgnn.settings import ModelSettings
 
-_GATES = {"sigmoid": torch.sigmoid, "relu": torch.relu}
+# A ReLU gate grows with the state that it multiplies, which overflows float32 in five steps.
+_LARGEST_STATE = 10.0
 
 
 class FirstStep(NamedTuple):
@@ -28,17 +29,18 @@ class GatedUpdate(nn.Module):
 
     def __init__(self, hidden: int, message_width: int, gates: str) -> None:
         super().__init__()
-        self.squash = _GATES[gates]
+        self.relu_gates = gates == "relu"
         self.context = nn.Linear(hidden + message_width, hidden)  # W, b
         self.gates = nn.Linear(hidden, 2 * hidden, bias=False)  # U^z, U^r
         self.from_messages = nn.Linear(message_width, hidden, bias=False)  # U1
         self.from_state = nn.Linear(hidden, hidden, bias=False)  # U2
 
     def forward(self, states: Tensor, messages: Tensor) -> Tensor:
-        context = self.context(torch.cat([states, messages], 1))
-        update, reset = self.squash(self.gates(context)).chunk(2, 1)
+        gates = self.gates(self.context(torch.cat([states, messages], 1)))
+        update, reset = (gates.relu() if self.relu_gates else gates.sigmoid()).chunk(2, 1)
         candidate = torch.tanh(self.from_messages(messages) + self.from_state(reset * states))
-        return states + update * (candidate - states)
+        updated: Tensor = states + update * (candidate - states)
+        return updated.clamp(-_LARGEST_STATE, _LARGEST_STATE) if self.relu_gates else updated
 
 
 class GraphEncoder(nn.Module):

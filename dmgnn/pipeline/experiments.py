@@ -42,6 +42,7 @@ class Experiments:
         shared = {key: config.get(key, []) for key in ("ablation", "baselines")}
         own, models = shared | config["datasets"][dataset], config["models"]
         seeds = own["seeds"] if isinstance(own["seeds"], dict) else {_OTHER_MODELS: own["seeds"]}
+        seeds = {_OTHER_MODELS: 1} | seeds
         named = {key: own[key] for key in (*COMPARISONS.values(), "model_settings")}
         for key, names in (named | {"seeds": seeds.keys() - {_OTHER_MODELS}}).items():
             for name in names:
@@ -56,7 +57,7 @@ class Experiments:
             chosen = own["settings"] | models[model] | own["model_settings"].get(model, {})
             variants = dict(_variants(model, chosen))
             self.settings |= variants
-            self.seeds |= dict.fromkeys(variants, seeds.get(model, seeds.get(_OTHER_MODELS, 1)))
+            self.seeds |= dict.fromkeys(variants, seeds[model if model in seeds else _OTHER_MODELS])
             self.variants[model] = list(variants)
         self.comparisons = {
             table: [variant for model in own[key] for variant in self.variants[model]]

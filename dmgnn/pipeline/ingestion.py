@@ -12,6 +12,7 @@ from dmgnn.pipeline.locator import Locator
 _GQA_JOBS, _VG_JOBS = "dmgnn.datasets.ingest:", "dmgnn.datasets.ingest_vg:"
 # The keys that only some formats read.
 _FORMATS_OF = {
+    "questions": ["gqa", "vg"],
     "report": ["gqa"],
     "report_graphs": ["gqa"],
     "choices": ["gqa"],
@@ -47,7 +48,12 @@ class Ingestion:
         from_vg = config["format"] in ("vg", "v7w")
         self.reported: str = "test" if from_vg else config["report"]
         self.scenes = self._vg_scenes() if from_vg else self._gqa_scenes()
-        self.questions = self._vg_questions() if from_vg else self._gqa_questions()
+        self.generated = config["questions"] == "generated"
+        if self.generated:
+            scenes = {"scenes": f"results/{name}/data/scenes.parquet"}
+            self.questions = Step.of("dmgnn.datasets.generated.ingest:ingest_questions", scenes)
+        else:
+            self.questions = self._vg_questions() if from_vg else self._gqa_questions()
         self.choices = self._choices()
 
     def _check(self) -> None:
@@ -56,6 +62,9 @@ class Ingestion:
             default = SCHEMA["$defs"]["dataset"]["properties"][key].get("default")
             if config.get(key) != default and config["format"] not in formats:
                 raise DmgnnError(f"{place}.{key}: format {config['format']} does not take it")
+        for key in ("choices", "all_questions", "extra_questions"):
+            if config[key] and config["questions"] == "generated":
+                raise DmgnnError(f"{place}.{key}: generated questions do not go with it")
         if config["report"] != "val" and "report_graphs" not in config:
             raise DmgnnError(
                 f"{place}: GQA withholds the scene graphs of {config['report']}, and DM-GNN "

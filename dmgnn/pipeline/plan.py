@@ -26,6 +26,7 @@ class Dataset:
         locator = Locator(name, Path(config["downloads"]).expanduser())
         self.downloads, self.contents = locator.downloads, locator.contents
         self.ingestion = Ingestion(name, own, locator)
+        self.title += " (generated questions)" if self.ingestion.generated else ""
         self.reported = self.ingestion.reported  # what the split and role `val` are shown as
 
         vectors = own["vectors"]
@@ -39,7 +40,9 @@ class Dataset:
 
     @property
     def archives(self) -> list[str]:
-        steps = (self.ingestion.scenes, self.ingestion.questions, self.ingestion.choices)
+        ingestion = self.ingestion
+        asked = [] if ingestion.generated else [ingestion.questions]
+        steps = (ingestion.scenes, *asked, ingestion.choices)
         pretrained = [self.vectors] if self.vector_member else []
         return [path for step in steps for path in step.paths] + pretrained
 

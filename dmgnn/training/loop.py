@@ -5,29 +5,26 @@ from __future__ import annotations
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from dmgnn.errors import DmgnnError
-from dmgnn.graphs.batches import Examples
-from dmgnn.models.networks import Network
+from dmgnn.graphs.batches import Labelled
+from dmgnn.models.network import Network
 from dmgnn.progress import progress_bar
-from dmgnn.ragged import Ints
 from dmgnn.settings import TrainingSettings
-from dmgnn.training.inference import best_answers
+from dmgnn.training.inference import best_answers, mean_loss
 from dmgnn.training.step import Trainer
 
 log = logging.getLogger(__name__)
 
 _DECAY = 0.2
+_WARM_UP = 0.02  # of the training; this and the next are for the linear schedule
+_COOL_DOWN = 0.7
 _STEPS_PER_LOOK = 50  # looking at the loss waits for the device
-
-
-class Labelled(NamedTuple):
-    examples: Examples
-    targets: Ints  # positions in the answer list; -1 for an answer outside it
 
 
 class Epoch(NamedTuple):
@@ -35,10 +32,14 @@ class Epoch(NamedTuple):
     holdout_accuracy: float  # percent
     learning_rate: float  # at its end
     seconds: float  # of training, without the holdout
+    questions: int
 
 
 def learning_rate(settings: TrainingSettings, progress: float) -> float:
     """`progress` is the share of the whole training that is done."""
+    if settings.schedule == "linear":
+        rising, falling = 0.1 + progress / _WARM_UP, (1 - progress) / _COOL_DOWN
+        return settings.learning_rate * min(rising, 1, falling)
     return settings.learning_rate * _DECAY ** sum(progress >= point for point in settings.decay_at)
 
 
@@ -47,20 +48,37 @@ def best_epoch(history: list[Epoch]) -> int:
     return int(np.argmax([epoch.holdout_accuracy for epoch in history]))
 
 
+def holdout_accuracy(network: Network, holdout: Labelled) -> float:
+    answers, _ = best_answers(network, holdout.examples)
+    return 100 * float(np.mean(answers == holdout.targets))
+
+
 def fit(
-    network: Network, train: Labelled, holdout: Labelled, settings: TrainingSettings, seed: int
+    network: Network,
+    questions_of: Callable[[int], Labelled],
+    holdout: Labelled,
+    settings: TrainingSettings,
+    seed: int,
 ) -> list[Epoch]:
-    """Train `network`, and leave it with the weights of its best epoch."""
+    """Train `network` on each epoch's questions, and leave it with its best epoch's weights."""
+    started = time.perf_counter()
+    train = questions_of(0)
+    network.count(train)
+    if not any(parameter.requires_grad for parameter in network.parameters()):
+        seconds = time.perf_counter() - started
+        accuracy = holdout_accuracy(network, holdout)
+        return [Epoch(mean_loss(network, train), accuracy, 0.0, seconds, len(train.examples))]
     trainer = Trainer(network, settings)
     history: list[Epoch] = []
     best = {}
     for epoch in range(settings.epochs):
-        started = time.perf_counter()
+        if epoch:
+            started = time.perf_counter()
+            train = questions_of(epoch)
         loss, rate = _run_epoch(trainer, train, epoch, np.random.default_rng([seed, epoch]))
         seconds = time.perf_counter() - started
-        answers, _ = best_answers(network, holdout.examples)
-        accuracy = 100 * float(np.mean(answers == holdout.targets))
-        history.append(Epoch(loss, accuracy, rate, seconds))
+        accuracy = holdout_accuracy(network, holdout)
+        history.append(Epoch(loss, accuracy, rate, seconds, len(train.examples)))
         log.info(
             f"epoch {epoch + 1}/{settings.epochs}: loss {loss:.3f}, holdout {accuracy:.1f}%, "
             f"{len(train.examples) / seconds:,.0f} questions/s"

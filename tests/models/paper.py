@@ -22,39 +22,59 @@ def label_vectors(network, labels):
     return pad(rows, (0, network.hidden - rows.shape[1]))
 
 
-def encode(encoder, nodes, edges, triples):
-    gru, update, h = GatheredGru(encoder.messages), encoder.update, nodes
-    u_z, u_r = update.gates.weight.chunk(2)
-    for _ in range(encoder.steps):
-        k = gru(h, edges, triples)
+def linear_messages(messages, h, edges, triples):
+    weights = torch.cat([messages.from_edge.weight, messages.from_sender.weight], 1).chunk(2)
+    sums = torch.zeros(len(h), 2, h.shape[1])
+    for side, weight in enumerate(weights):
+        for receiver, edge, sender in triples[side].T:
+            sums[receiver, side] += weight @ torch.cat([edges[edge], h[sender]])
+    return sums.flatten(1)
+
+
+def encode(settings, encoder, nodes, edges, triples):
+    h, gate = nodes, getattr(torch, settings.gates)
+    for _ in range(settings.steps):
+        update = encoder.update
+        u_z, u_r = update.gates.weight.chunk(2)
+        if settings.messages == "linear":
+            k = linear_messages(encoder.messages, h, edges, triples)
+        else:
+            k = GatheredGru(encoder.messages)(h, edges, triples)
         c = update.context(torch.cat([h, k], 1))
-        z, r = torch.sigmoid(c @ u_z.T), torch.sigmoid(c @ u_r.T)
+        z, r = gate(c @ u_z.T), gate(c @ u_r.T)
         candidate = torch.tanh(update.from_messages(k) + update.from_state(r * h))
-        h = (1 - z) * h + z * candidate
+        h = ((1 - z) * h + z * candidate).clamp(-10, 10)  # only ReLU gates reach that
     return encoder.readout(torch.cat([h, nodes], 1))
 
 
 def logits(network, scene, question):
+    return logits_and_attention(network, scene, question)[0]
+
+
+def logits_and_attention(network, scene, question):
+    """Attention is over the null row, the relations, then each object and its attributes."""
     entries = list(scene["objects"].values())
     names = label_vectors(network, [entry["name"] for entry in entries])
     predicates = label_vectors(network, [r["name"] for e in entries for r in e["relations"]])
-    objects = encode(
-        network.object_encoder, names, predicates, defined_messages([scene], "object_graph")
-    )
-    relations = encode(
-        network.relation_encoder, predicates, names, defined_messages([scene], "relation_graph")
-    )
-    attention = network.attention
-    rows = [attention.null_row, torch.cat([relations, predicates], 1)]
-    for g, entry in zip(objects, entries, strict=True):
-        labels = label_vectors(network, [entry["name"], *entry["attributes"]])
-        rows.append(torch.cat([g.expand(len(labels), -1), labels], 1))
+    settings, attention = network.settings, network.attention
+    rows = [attention.null_row]
+    if settings.graphs in ("both", "relation"):
+        messages = defined_messages([scene], "relation_graph")
+        relations = encode(settings, network.relation_encoder, predicates, names, messages)
+        rows.append(torch.cat([relations, predicates * settings.explicit_relations], 1))
+    if settings.graphs in ("both", "object"):
+        messages = defined_messages([scene], "object_graph")
+        objects = encode(settings, network.object_encoder, names, predicates, messages)
+        for g, entry in zip(objects, entries, strict=True):
+            attributes = entry["attributes"] if settings.explicit_attributes else []
+            labels = label_vectors(network, [entry["name"], *attributes])
+            rows.append(torch.cat([g.expand(len(labels), -1), labels], 1))
     rows = torch.cat(rows)
 
     words = torch.stack([word_vector(network, word) for word in question.split()])
     q = network.question.lstm(words)[1][0]
     keys, values = attention.keys_values.weight.chunk(2)
-    r, _ = multi_head_attention_forward(
+    r, weights = multi_head_attention_forward(
         q,
         rows,
         rows,
@@ -73,4 +93,5 @@ def logits(network, scene, question):
         k_proj_weight=keys,
         v_proj_weight=values,
     )
-    return network.classifier(torch.cat([q, r], 1))[0]
+    features = torch.cat([q, r], 1) if settings.question_in_classifier else r
+    return network.classifier(features)[0], weights[0]

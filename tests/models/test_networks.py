@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 import torch
+import yaml
 
 from dmgnn.bench.baseline import Form, plain_network
 from dmgnn.kernels.reference import PARAMETERS
-from tests.examples import SCENES, examples_of, random_questions, small_network
+from dmgnn.models.explain import explain
+from dmgnn.models.folder import Model
+from dmgnn.text import Vocabulary
+from tests.examples import ANSWERS, SCENES, examples_of, random_questions, small_network
 from tests.models import paper
-from tests.scenes import AWKWARD, real_scenes
+from tests.scenes import AWKWARD, REPOSITORY, WORDS, real_scenes, store_of
 
 
 def all_logits(network, examples, batch=1000, per_image=None):
@@ -23,6 +27,35 @@ def test_the_network_computes_the_papers_equations(kernel, width):
     expected = torch.stack([paper.logits(network, SCENES[n], text) for n, text in questions])
     found = all_logits(network, examples_of(SCENES, questions))
     torch.testing.assert_close(found, expected, rtol=0, atol=1e-5)
+
+
+CONFIG = yaml.safe_load((REPOSITORY / "config" / "config.yaml").read_text())
+
+
+@pytest.mark.parametrize("name", [*CONFIG["ablation"][1:], "no-messages"])
+@torch.no_grad()
+def test_each_ablation_computes_its_equations(name):
+    network, questions = small_network(**CONFIG["models"][name]), random_questions(SCENES)[:25]
+    expected = torch.stack([paper.logits(network, SCENES[n], text) for n, text in questions])
+    examples = examples_of(SCENES, questions)
+    torch.testing.assert_close(all_logits(network, examples), expected, rtol=1e-4, atol=1e-4)
+    assert network.settings != small_network().settings
+
+
+@torch.no_grad()
+def test_an_explanation_is_torchs_attention():
+    network, scene, question = small_network(), SCENES[-2], "what is on the red table"
+    answers = list(map(str, range(ANSWERS)))
+    model = Model(network.settings, network, Vocabulary(WORDS), answers, {})
+    found = explain(model, store_of([SCENES[0], scene]), "1", question)
+    logits, weights = paper.logits_and_attention(network, scene, question)
+    best = logits.softmax(0).topk(3)
+    assert [text for text, _ in found.answers] == list(map(str, best.indices.tolist()))
+    assert [share for _, share in found.answers] == pytest.approx(best.values.tolist(), abs=1e-5)
+    attributes, in_order = iter(found.attributes), list(found.relations)
+    for weight, entry in zip(found.objects, scene["objects"].values(), strict=True):
+        in_order += [weight, *(next(attributes) for _ in entry["attributes"])]
+    assert in_order == pytest.approx(weights[1:].tolist(), abs=1e-5)
 
 
 @pytest.mark.parametrize("kernel", ["numba", "scatter"])

@@ -9,9 +9,10 @@ import torch
 from safetensors.torch import load_file
 
 from dmgnn.errors import DmgnnError
+from dmgnn.graphs.batches import Labelled
 from dmgnn.settings import TrainingSettings
 from dmgnn.training.inference import best_answers
-from dmgnn.training.loop import Labelled, fit, learning_rate
+from dmgnn.training.loop import fit, learning_rate
 from dmgnn.vectors.corpus import write_corpus
 from tests.archives import prepare, small_dataset, train
 from tests.examples import ANSWERS, SCENES, examples_of, random_questions, small_network
@@ -105,7 +106,7 @@ def test_the_best_holdout_epoch_is_kept():
     # The better that train is learned, the worse this holdout does.
     holdout = Labelled(examples, (targets + 1) % ANSWERS)
     settings = TrainingSettings(epochs=12, batch_questions=16, learning_rate=0.01, decay_at=())
-    history = fit(network, Labelled(examples, targets), holdout, settings, seed=0)
+    history = fit(network, lambda _: Labelled(examples, targets), holdout, settings, seed=0)
     accuracies = [epoch.holdout_accuracy for epoch in history]
     assert history[-1].loss < history[0].loss / 2
     assert max(accuracies) > accuracies[-1]
@@ -119,7 +120,7 @@ def test_a_loss_that_is_not_finite_stops_training():
         network.object_encoder.messages.weight_hh[0, 1, 0, 0] = torch.nan
     data = Labelled(examples, np.zeros(len(examples), int))
     with pytest.raises(DmgnnError, match="the loss became nan"):
-        fit(network, data, data, TrainingSettings(), seed=0)
+        fit(network, lambda _: data, data, TrainingSettings(), seed=0)
 
 
 def test_bfloat16_trains_close_to_float32(paths):

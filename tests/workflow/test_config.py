@@ -38,6 +38,11 @@ def test_a_models_settings_win_over_the_datasets_and_are_typed():
         ({"model": {"kernel": "numbaa"}}, "mine.kernel: unknown value .* 'numba'"),
         ({"model": {"epochs": 0}}, "mine.epochs: 0 is less than"),
         ({"model": {"learning_rate": float("nan")}}, "mine.learning_rate"),
+        ({"model": {"steps": [1, -1]}}, "mine.steps.1: -1 is less than"),
+        ({"model": {"steps": []}}, "mine.steps: .. should be non-empty"),
+        ({"model": {"gates": ["relu", "sigmod"]}}, "mine.gates.1: unknown value .* 'sigmoid'"),
+        ({"seeds": {"mind": 2}}, "seeds: unknown model 'mind'"),
+        ({"questions": "generated", "choices": True}, "choices: generated questions"),
         ({"model": {"heads": 7}}, "multiple of heads"),
         ({"models": ["mind"]}, "unknown model 'mind'; did you mean 'mine'"),
         ({"models": ["../up"]}, "does not match"),
@@ -73,3 +78,25 @@ def test_the_code_hash_covers_all_that_python_imports(module):
 
 def test_packages_hold_no_code_that_the_hash_would_miss():
     assert {path.stat().st_size for path in REPOSITORY.glob("dmgnn/**/__init__.py")} == {0}
+
+
+def test_a_sweep_runs_each_combination_under_a_readable_name():
+    swept = {"steps": [1, "2"], "learning_rate": ["1e-4"], "decay_at": [[0.5, 0.9], []]}
+    experiments = plan(swept, seeds=2).datasets["d"].experiments
+    assert len(experiments.runs()) == 8
+    settings = experiments.settings["mine,decay_at=0.5_0.9,learning_rate=0.0001,steps=2"]
+    assert [settings[name] for name in swept] == [2, 1e-4, [0.5, 0.9]]
+
+
+def test_a_setting_that_a_model_does_not_read_makes_no_training():
+    def settings(**dataset):
+        return plan({"architecture": "question-only"}, **dataset).datasets["d"].experiments.settings
+
+    assert settings(settings={"steps": [1, 2], "hidden": 7}) == settings()
+
+
+def test_a_dataset_can_set_one_models_settings_and_seeds():
+    changes = {"model_settings": {"mine": {"epochs": 3}}, "seeds": {"default": 5, "mine": 2}}
+    experiments = plan({"epochs": 9}, **changes).datasets["d"].experiments
+    assert experiments.runs() == [("mine", 0), ("mine", 1)]
+    assert experiments.settings["mine"]["epochs"] == 3

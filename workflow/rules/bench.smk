@@ -9,7 +9,7 @@ rule run_benchmark:
         "results/{dataset}/logs/bench_{kind}.log",
     wildcard_constraints:
         kind="kernel|train|predict",
-    threads: workflow.cores  # all of them, so that no other job disturbs the timing
+    threads: lambda _: workflow.cores  # all of them, so that no other job disturbs the timing
     params:
         job=lambda w: job("dmgnn.bench.stage:bench_dataset", kind=w.kind, **plan.bench),
     run:

@@ -17,7 +17,7 @@ rule tabulate:
             comparison=w.comparison,
             title=plan[w].title,
             split=plan[w].reported,
-            data_format=plan[w].config["format"],
+            data_format="demo" if plan[w].ingestion.generated else plan[w].config["format"],
         ),
     run:
         run_job(params.job, input, output, log, threads)

@@ -14,9 +14,18 @@ datasets:
       # Likewise, for glove.6B.zip.
       source: official
     holdout: 0.02
-    models: [dmgnn, question-only]
+    models: [dmgnn-plus, dmgnn, question-only]
     seeds: 1
     settings:
       batch_questions: 512
       # null makes an epoch over three times as fast, and learns less in each: docs/results.md.
       questions_per_image: 4
+    model_settings:
+      dmgnn-plus:  # larger than its defaults, which suit a hundredth of the questions
+        question_hidden: 128
+        object_hidden: 96
+        layers: 4
+        classifier_hidden: 256
+        batch_questions: 512
+        learning_rate: 0.003
+        generated_questions: 3

@@ -13,6 +13,7 @@ datasets:
       # Likewise, for glove.6B.zip.
       source: official
     # The wrong choices can often be guessed: the last two show how far that goes.
-    models: [dmgnn, question-only, choices-only]
-    baselines: [dmgnn, choices-only, question-only, no-messages, gat]  # commonest cannot choose
+    models: [dmgnn-plus, dmgnn, question-only, choices-only]
+    # commonest cannot pick among choices.
+    baselines: [dmgnn, dmgnn-plus, choices-only, question-only, no-messages, gat]
     seeds: 1

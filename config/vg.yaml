@@ -12,7 +12,16 @@ datasets:
       # Likewise, for glove.6B.zip.
       source: official
     holdout: 0.1  # of all images; 0.2 are reported, which makes 7:1:2
-    models: [dmgnn, question-only, commonest]
+    models: [dmgnn-plus, dmgnn, question-only, commonest]
     seeds: 1
     settings:
       batch_questions: 512
+    model_settings:
+      dmgnn-plus:  # larger than its defaults, which suit a hundredth of the questions
+        question_hidden: 128
+        object_hidden: 96
+        layers: 4
+        classifier_hidden: 256
+        batch_questions: 512
+        learning_rate: 0.003
+        generated_questions: 3

@@ -17,6 +17,7 @@ from dmgnn.resources import ROOT
 
 SCHEMA = read_json(ROOT / "schemas" / "config.json")
 _SETTINGS = SCHEMA["$defs"]["setting_values"]["properties"]
+LIKE = "like"  # in a model's entry: the model whose settings it starts from
 _LITERALS = {"true": True, "false": False, "null": None, "none": None}
 
 
@@ -78,10 +79,12 @@ def _complete(value: Any, schema: dict[str, Any], place: str) -> Any:
         return [_complete(item, schema["items"], place) for item in value]
     if not isinstance(value, dict) or "object" not in schema.get("type", ()):
         return _typed(value, schema.get("type", "string"))
-    if schema.get("$ref") == "#/$defs/settings":
-        for key in value.keys() - _SETTINGS.keys():
+    if schema.get("$ref") in ("#/$defs/settings", "#/$defs/model"):
+        own = {key: value[key] for key in schema.get("properties", ()) if key in value}
+        for key in value.keys() - _SETTINGS.keys() - own.keys():
             raise DmgnnError(f"{place}: {unknown('key', key, _SETTINGS)}")
-        return {key: _setting(key, item, f"{place}.{key}") for key, item in value.items()}
+        settings = (key for key in value if key not in own)
+        return own | {key: _setting(key, value[key], f"{place}.{key}") for key in settings}
     properties, others = schema.get("properties", {}), schema["additionalProperties"]
     defaults = {key: part["default"] for key, part in properties.items() if "default" in part}
     completed = {}

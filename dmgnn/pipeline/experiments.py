@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from dmgnn.errors import DmgnnError
-from dmgnn.pipeline.config import is_sweep, unknown
+from dmgnn.pipeline.config import LIKE, is_sweep, unknown
 from dmgnn.settings import ModelSettings, TrainingSettings, in_effect
 
 # Each table, and the key of a dataset that lists its models.
@@ -37,6 +37,22 @@ def _variants(model: str, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[st
         yield variant, asdict(sizes) | asdict(TrainingSettings.pick(settings))
 
 
+def _chosen(model: str, models: dict[str, Any], dataset: dict[str, Any]) -> dict[str, Any]:
+    """A model's settings on a dataset, over those of the model that it is `like`."""
+    chosen: dict[str, Any] = {}
+    lineage = [model]
+    while True:
+        chosen = models[model] | dataset["model_settings"].get(model, {}) | chosen
+        if LIKE not in chosen:
+            return dict(dataset["settings"] | chosen)
+        place, model = f"config.models.{model}.{LIKE}", chosen.pop(LIKE)
+        if model not in models:
+            raise DmgnnError(f"{place}: {unknown('model', model, models)}")
+        if model in lineage:
+            raise DmgnnError(f"{place}: {' is like '.join([*lineage, model])}")
+        lineage.append(model)
+
+
 class Experiments:
     def __init__(self, dataset: str, config: dict[str, Any]) -> None:
         shared = {key: config.get(key, []) for key in ("ablation", "baselines")}
@@ -54,8 +70,7 @@ class Experiments:
         self.seeds: dict[str, int] = {}  # by variant
         self.variants: dict[str, list[str]] = {}  # by model
         for model in dict.fromkeys(name for key in COMPARISONS.values() for name in own[key]):
-            chosen = own["settings"] | models[model] | own["model_settings"].get(model, {})
-            variants = dict(_variants(model, chosen))
+            variants = dict(_variants(model, _chosen(model, models, own)))
             self.settings |= variants
             self.seeds |= dict.fromkeys(variants, seeds[model if model in seeds else _OTHER_MODELS])
             self.variants[model] = list(variants)

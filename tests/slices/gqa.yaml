@@ -14,6 +14,9 @@ datasets:
     vectors:
       name: glove.6B.50d
       source: ../shared/data/glove
+    models: [dmgnn-plus, dmgnn, question-only]
+    model_settings:
+      gat: {epochs: 8}  # as long as dmgnn-plus takes for its five
     settings:
       use_extra_questions: false
       epochs: 10

@@ -9,11 +9,14 @@ datasets:
     vectors:
       name: glove.6B.50d
       source: ../shared/data/glove
-    models: [dmgnn, question-only, choices-only]
-    baselines: [dmgnn, choices-only, question-only, no-messages, gat]  # commonest cannot choose
+    models: [dmgnn-plus, dmgnn, question-only, choices-only]
+    # commonest cannot pick among choices.
+    baselines: [dmgnn, dmgnn-plus, choices-only, question-only, no-messages, gat]
     settings:
       epochs: 10
       learning_rate: 0.003
       decay_at: [0.7, 0.9]
       batch_questions: 32
       questions_per_image: null
+    model_settings:
+      dmgnn-plus: {batch_questions: 32}

@@ -9,10 +9,12 @@ datasets:
     vectors:
       name: glove.6B.50d
       source: ../shared/data/glove
-    models: [dmgnn, question-only, commonest]
+    models: [dmgnn-plus, dmgnn, question-only, commonest]
     settings:
       epochs: 10
       learning_rate: 0.003
       decay_at: [0.7, 0.9]
       batch_questions: 32
       questions_per_image: null
+    model_settings:
+      dmgnn-plus: {batch_questions: 32}

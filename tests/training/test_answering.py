@@ -24,7 +24,7 @@ COLORS = ["red", "blue", "green", "black"]
 WEATHERS = ["cloudy", "sunny", "foggy"]
 UNSEEN = ["otter", "violin", "kayak"]  # these have vectors
 UNKNOWN = ["zorblat", "quuxium", "frobnitz"]  # and these have none
-KNOWN = [
+KNOWN = [*NAMES, *COLORS, *WEATHERS, *UNSEEN, "what", "is", "on", "the", "how", "weather", "color"]
     *NAMES,
     *COLORS,
     *WEATHERS,

@@ -41,6 +41,9 @@ def test_a_models_settings_win_over_the_datasets_and_are_typed():
         ({"model": {"steps": [1, -1]}}, "mine.steps.1: -1 is less than"),
         ({"model": {"steps": []}}, "mine.steps: .. should be non-empty"),
         ({"model": {"gates": ["relu", "sigmod"]}}, "mine.gates.1: unknown value .* 'sigmoid'"),
+        ({"model": {"like": "mind"}}, "mine.like: unknown model 'mind'"),
+        ({"model": {"like": "mine"}}, "mine is like mine"),
+        ({"settings": {"like": "mine"}}, "settings: unknown key 'like'"),
         ({"seeds": {"mind": 2}}, "seeds: unknown model 'mind'"),
         ({"questions": "generated", "choices": True}, "choices: generated questions"),
         ({"model": {"heads": 7}}, "multiple of heads"),
@@ -100,3 +103,12 @@ def test_a_dataset_can_set_one_models_settings_and_seeds():
     experiments = plan({"epochs": 9}, **changes).datasets["d"].experiments
     assert experiments.runs() == [("mine", 0), ("mine", 1)]
     assert experiments.settings["mine"]["epochs"] == 3
+
+
+def test_a_model_starts_from_the_one_that_it_is_like():
+    models = {"mine": {"like": "base", "steps": 1}, "base": {"steps": 2, "epochs": 2, "hidden": 2}}
+    dataset = {"format": "gqa", "models": ["mine"], "settings": {"epochs": 3, "answers": 3}}
+    dataset["model_settings"] = {"base": {"hidden": 4, "steps": 4}}
+    found = Plan({"run": ["d"], "datasets": {"d": dataset}, "models": models})
+    settings = found.datasets["d"].experiments.settings["mine"]
+    assert [settings[name] for name in ("steps", "epochs", "answers", "hidden")] == [1, 2, 3, 4]

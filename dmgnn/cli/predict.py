@@ -23,7 +23,7 @@ def run(
     if out.exists() and any(map(out.samefile, (scene_graphs, questions, *model.glob("*")))):
         raise DmgnnError(f"--out {out} would overwrite an input")
     loaded = Model.load(model, choose_device(device), kernel)
-    inputs = read_files(scene_graphs, questions)
+    inputs = read_files(scene_graphs, questions, multiple_choice=not loaded.answers)
     graphs = GraphStore(inputs.graphs, loaded.vocabulary)
     answers = predict(loaded, graphs, inputs.questions).select(["question_id", "prediction"])
     write_json(out, answers.rename_columns(["questionId", "prediction"]).to_pylist(), indent=None)

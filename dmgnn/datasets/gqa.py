@@ -29,8 +29,9 @@ def scene_rows(records: Records, origin: str, repairs: Counter[str]) -> Iterator
     return converted(records, f"{origin}: image", "GQA", partial(_scene, repairs=repairs))
 
 
-def question_rows(records: Records, origin: str) -> Iterator[Row]:
-    return converted(records, f"{origin}: question", "GQA", _question)
+def question_rows(records: Records, origin: str, multiple_choice: bool = False) -> Iterator[Row]:
+    convert = _multiple_choice if multiple_choice else _question
+    return converted(records, f"{origin}: question", "GQA", convert)
 
 
 def choice_rows(records: Records, origin: str) -> Iterator[Row]:
@@ -93,6 +94,12 @@ def _question(question_id: str, record: Any) -> Row:
         "kind": None,
         "choices": None,
     }
+
+
+def _multiple_choice(question_id: str, record: Any) -> Row:
+    if not (choices := texts(record["choices"])):
+        raise ValueError("its list of choices is empty")
+    return _question(question_id, record) | {"choices": choices}
 
 
 def _steps(program: Any) -> int:

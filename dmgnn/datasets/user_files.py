@@ -34,8 +34,8 @@ def _unique(source: Source, kind: str) -> Iterator[tuple[str, Any]]:
         yield key, record
 
 
-def read_inputs(scenes: Source, questions: Source) -> Inputs:
-    rows = gqa.question_rows(_unique(questions, "question"), questions.name)
+def read_inputs(scenes: Source, questions: Source, multiple_choice: bool = False) -> Inputs:
+    rows = gqa.question_rows(_unique(questions, "question"), questions.name, multiple_choice)
     asked = pa.Table.from_batches(row_batches("questions", rows, 16384), schema("questions"))
     wanted = set(asked["image_id"].unique().to_pylist())
     records = (pair for pair in _unique(scenes, "image") if pair[0].strip() in wanted)

@@ -13,8 +13,12 @@ import pyarrow as pa
 from dmgnn.errors import DmgnnError
 from dmgnn.graphs.answers import AnswerSpace, Choices
 from dmgnn.graphs.store import GraphBatch, GraphStore
-from dmgnn.ragged import Ints, Ragged, owners, pick_runs
+from dmgnn.ragged import Ints, Ragged, owners, pick_runs, pointers
 from dmgnn.text import Lexicon, Vocabulary, tokenize
+
+# A graph's parts are its objects, attributes and relations. GQA's have 80, and 1,500 at most.
+_PARTS_PER_QUESTION = 1000
+_PARTS_ALONE = 5000  # a larger graph shares no batch, whose answers would be padded to its size
 
 
 class Selection(NamedTuple):
@@ -91,21 +95,30 @@ class Examples:
         max_messages: int,
         per_image: int | None = None,
         random: np.random.Generator | None = None,
+        copied: bool = False,
     ) -> list[Selection]:
         """Batches that hold every question once, in a random order if `random` is given.
 
         An image is visited with at most `per_image` of its questions at a time; with 1, batches
         are plain shuffled questions. A graph over `max_messages` makes a batch of its own.
+        `copied`: each question gets a copy of its graph, so a batch's copies are limited too.
         """
         order = random.permutation(len(self)) if random else np.arange(len(self))
         order = order[self.images[order].argsort(kind="stable")]
         images = self.images[order]
         rank = np.arange(len(images)) - np.searchsorted(images, images)
-        starts = np.flatnonzero(rank % min(per_image or max_questions, max_questions) == 0)
+        max_parts = _PARTS_PER_QUESTION * max_questions
+        parts = self.graphs.parts if copied else np.ones_like(self.graphs.parts)
+        most = np.clip(
+            max_parts // parts[images], 1, min(per_image or max_questions, max_questions)
+        )
+        starts = np.flatnonzero(rank % most == 0)
         visits = random.permutation(len(starts)) if random else np.arange(len(starts))
         positions, ptr = pick_runs(np.append(starts, len(images)), visits)
-        questions, visited = order[positions], images[starts[visits]]
-        cuts = _cuts(np.diff(ptr), self.graphs.messages[visited], max_questions, max_messages)
+        questions, visited, asked = order[positions], images[starts[visits]], np.diff(ptr)
+        copies = np.where(parts[visited] > _PARTS_ALONE, max_parts, asked * parts[visited])
+        messages = self.graphs.messages[visited]
+        cuts = _cuts([(asked, max_questions), (messages, max_messages), (copies, max_parts)])
         return [
             Selection(visited[a:b], questions[ptr[a] : ptr[b]], owners(ptr[a : b + 1]))
             for a, b in pairwise(cuts)
@@ -117,18 +130,15 @@ class Labelled(NamedTuple):
     targets: Ints  # positions in the examples' answer space
 
 
-def _cuts(questions: Ints, messages: Ints, max_questions: int, max_messages: int) -> Iterator[int]:
-    """Where batches start among the visits, and where the last one ends."""
-    question_totals, message_totals = questions.cumsum(), messages.cumsum()
+def _cuts(budgets: list[tuple[Ints, int]]) -> Iterator[int]:
+    """Where batches start among the visits, and where the last one ends.
+
+    A budget is each visit's cost, and the most that a batch may cost.
+    """
+    totals = [(pointers(costs), limit) for costs, limit in budgets]
     start = 0
-    while start < len(questions):
+    while start < len(budgets[0][0]):
         yield start
-        stops = (
-            np.searchsorted(totals, totals[start] - sizes[start] + limit, side="right")
-            for totals, sizes, limit in (
-                (question_totals, questions, max_questions),
-                (message_totals, messages, max_messages),
-            )
-        )
-        start = max(int(min(stops)), start + 1)
+        stops = (np.searchsorted(ptr, ptr[start] + limit, side="right") for ptr, limit in totals)
+        start = max(int(min(stops)) - 1, start + 1)
     yield start

@@ -100,6 +100,7 @@ class GraphStore:
         self.incident = Ragged.from_arrow(column(relations, "incident").flatten())
         self.label_tokens, self.lexicon = tokenize(self.labels, vocabulary)
         self.label_words = self.lexicon.ids_of(self.label_tokens, keep_unknown=False)
+        self.parts: Ints = 1 + np.diff(self.object_ptr + self.attribute_ptr + self.relation_ptr)
         # Per image and step, in both graphs.
         self.messages: Ints = relations["messages"].to_numpy() + 2 * np.diff(self.relation_ptr)
 

@@ -63,6 +63,7 @@ class _Layer(nn.Module):
 
 
 class GraphAttention(Network):
+    copies_graphs = True
     answer_vectors: Tensor  # [answers, GloVe's width]
 
     def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int) -> None:

@@ -34,6 +34,7 @@ class Network(nn.Module):
     """With no answer list, a network scores each question's own choices by their words."""
 
     uses_kernel: ClassVar[bool] = False
+    copies_graphs: ClassVar[bool] = False
 
     def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int) -> None:
         super().__init__()

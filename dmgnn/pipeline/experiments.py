@@ -20,7 +20,7 @@ _MAX_VARIANTS = 1000
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return "_".join(map(_shown, value)) or "none"
-    return "none" if value is None else str(value).lower()
+    return "none" if value is None else str(value).lower().removesuffix(".0")
 
 
 def _variants(model: str, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

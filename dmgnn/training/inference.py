@@ -40,7 +40,7 @@ def merged(scores: Scores, listed: int) -> tuple[Tensor, Tensor]:
 
 def _scores(network: Network, examples: Examples) -> Iterator[tuple[Selection, Scores]]:
     network.eval()
-    for selection in examples.plan(BATCH_QUESTIONS, BATCH_MESSAGES):
+    for selection in examples.plan(BATCH_QUESTIONS, BATCH_MESSAGES, copied=network.copies_graphs):
         yield selection, network.score(examples, selection)
 
 

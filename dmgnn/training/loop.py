@@ -94,9 +94,8 @@ def _run_epoch(
 ) -> tuple[float, float]:
     """Returns the mean loss and the last learning rate."""
     settings, (examples, targets) = trainer.settings, train
-    plan = examples.plan(
-        settings.batch_questions, settings.batch_messages, settings.questions_per_image, random
-    )
+    limits = settings.batch_questions, settings.batch_messages, settings.questions_per_image
+    plan = examples.plan(*limits, random, trainer.network.copies_graphs)
     trainer.network.train()
     total = torch.zeros((), dtype=torch.float64, device=trainer.network.device)
     title, seen = f"epoch {epoch + 1}/{settings.epochs}", 0

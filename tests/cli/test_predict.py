@@ -8,6 +8,9 @@ import torch
 from dmgnn.cli.main import main
 from dmgnn.evaluation.predict import predict_val
 from dmgnn.models.folder import Model
+from dmgnn.models.networks import build_network
+from dmgnn.settings import ModelSettings
+from dmgnn.text import Vocabulary
 from tests.archives import prepare, small_dataset, train
 from tests.scenes import WORDS
 
@@ -39,7 +42,7 @@ def test_the_command_answers_as_the_workflow_does(trained, predict, tmp_path):
     paths, model = trained
     tables = (paths.graphs, paths.questions, paths.images)
     predict_val(model, *tables, "cpu", "auto", tmp_path / "val.parquet", tmp_path / "overlap.json")
-    expected = pl.read_parquet(tmp_path / "val.parquet")
+    expected = pl.read_parquet(tmp_path / "val.parquet").filter(pl.col("question_id") < "x")
     assert expected["prediction"].n_unique() > 1
     assert json.loads((tmp_path / "overlap.json").read_text()) == {"train": 0, "holdout": 0}
 
@@ -51,6 +54,25 @@ def test_the_command_answers_as_the_workflow_does(trained, predict, tmp_path):
     assert json.loads((tmp_path / "out.json").read_text()) == [
         {"questionId": key, "prediction": answer} for key, answer, _ in expected.rows()
     ]
+
+
+def test_a_multiple_choice_model_picks_among_each_questions_choices(predict, tmp_path, capsys):
+    settings = ModelSettings(architecture="choices-only")
+    network, seen = (
+        build_network(settings, torch.randn(len(WORDS), 4), 0),
+        {"train": [], "holdout": []},
+    )
+    Model(settings, network, Vocabulary(WORDS), [], seen).save(tmp_path / "model")
+    assert predict() == 1
+    assert "lacks the field 'choices'" in capsys.readouterr().err
+    asked = {
+        key: record | {"choices": [f"A dog {key}.", f"Red {key}."]}
+        for key, record in small_dataset()["questions"]["val"].items()
+    }
+    assert predict(questions=json.dumps(asked)) == 0
+    for row in json.loads((tmp_path / "out.json").read_text()):
+        assert row["prediction"] in asked.pop(row["questionId"])["choices"]
+    assert not asked
 
 
 def test_overlap_with_training_is_reported(trained, predict, capsys):
@@ -104,6 +126,6 @@ def test_a_damaged_model(predict, tmp_path, capsys, name):
 
 
 def test_a_model_of_a_later_format(predict, tmp_path, capsys):
-    (tmp_path / "model" / "model.json").write_text('{"format_version": 2}')
+    (tmp_path / "model" / "model.json").write_text('{"format_version": 3}')
     assert predict() == 1
-    assert "format version 2" in capsys.readouterr().err
+    assert "format version 3" in capsys.readouterr().err

@@ -22,8 +22,9 @@ each_kernel = pytest.mark.parametrize("kernel", ["scatter", "triton"])
 each_precision = pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 
 
-def trainer_of(kernel, device, precision="float32"):
-    return Trainer(small_network(kernel).to(device), TrainingSettings(precision=precision))
+def trainer_of(kernel, device, precision="float32", optimizer="adam", **settings):
+    network = small_network(kernel, **settings).to(device)
+    return Trainer(network, TrainingSettings(precision=precision, optimizer=optimizer))
 
 
 def losses(trainer):
@@ -52,6 +53,19 @@ def test_a_step_never_waits_for_the_device(kernel, precision):
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert later.isfinite().all()
+
+
+@pytest.mark.parametrize("architecture", ["dmgnn-plus", "gat"])
+@each_precision
+def test_the_other_architectures_follow_the_cpu(architecture, precision):
+    if architecture == "gat":
+        pytest.importorskip("torch_geometric")
+    settings = {"architecture": architecture, "optimizer": "muon"}
+    expected = losses(trainer_of("scatter", "cpu", **settings))
+    trainer = trainer_of("scatter", "cuda", precision, **settings)
+    torch.testing.assert_close(losses(trainer).cpu(), expected, rtol=5e-2, atol=0)
+    on_card = best_answers(trainer.network, EXAMPLES)[1]
+    np.testing.assert_allclose(on_card, best_answers(trainer.network.cpu(), EXAMPLES)[1], atol=5e-3)
 
 
 def test_a_model_trained_on_a_gpu_answers_on_a_cpu(tmp_path):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from dmgnn.errors import DmgnnError
 from tests.examples import SCENES, examples_of, random_questions
+from tests.scenes import scene
 
 EXAMPLES = examples_of(SCENES, random_questions(SCENES))
 
@@ -27,6 +28,16 @@ def test_with_room_each_graph_is_encoded_once():
     graphs = EXAMPLES.graph_batch(batch)
     counted = sum(graphs.object_graph.messages) + sum(graphs.relation_graph.messages)
     assert EXAMPLES.graphs.messages.sum() == counted
+
+
+def test_copies_of_large_graphs_are_limited():
+    scenes = [scene(3, []), scene(3000, []), scene(3, []), scene(1500, [])]
+    examples = examples_of(scenes, [(image, "what") for image in range(4) for _ in range(30)])
+    plan = examples.plan(50, 10**6, copied=True)
+    assert sorted(np.concatenate([batch.questions for batch in plan])) == list(range(120))
+    for batch in plan:
+        assert examples.graphs.parts[examples.images[batch.questions]].sum() <= 50_000
+        assert 1 not in batch.images or len(batch.images) == 1
 
 
 def test_a_question_without_a_graph():

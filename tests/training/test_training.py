@@ -123,8 +123,13 @@ def test_a_loss_that_is_not_finite_stops_training():
         fit(network, lambda _: data, data, TrainingSettings(), seed=0)
 
 
-def test_bfloat16_trains_close_to_float32(paths):
-    full, half = (record(train(paths, precision=name)) for name in ("float32", "bfloat16"))
+@pytest.mark.parametrize(
+    "model",
+    [{}, {"messages": "linear"}, {"architecture": "dmgnn-plus"}, {"architecture": "gat"}],
+    ids=str,
+)
+def test_bfloat16_trains_close_to_float32(paths, model):
+    full, half = (record(train(paths, precision=p, **model)) for p in ("float32", "bfloat16"))
     losses = [run["history"][-1]["loss"] for run in (full, half)]
     assert losses[0] != losses[1]
     assert losses[0] == pytest.approx(losses[1], rel=0.02)

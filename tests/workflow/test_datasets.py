@@ -2,6 +2,7 @@ import json
 
 import polars as pl
 
+from dmgnn.datasets.demo import write_demo
 from tests.archives import small_genome, write_genome
 from tests.scenes import REPOSITORY, real_data
 from tests.server import serving
@@ -13,7 +14,7 @@ GQA, VG, V7W = (REPOSITORY / "config" / f"{name}.yaml" for name in ("gqa", "vg",
 def test_the_official_datasets_in_one_run_share_their_downloads(tmp_path):
     jobs = planned(tmp_path, "--config", "run=[gqa,vg,v7w]", files=[GQA, VG, V7W])
     assert (jobs["download_archive"], jobs["download_text"]) == (9, 2)
-    assert (jobs["assign_roles"], jobs["train_model"]) == (3, 8)
+    assert (jobs["assign_roles"], jobs["train_model"]) == (3, 11)
 
 
 def test_testdev_without_graphs_stops_before_any_download(tmp_path):
@@ -47,3 +48,23 @@ def test_both_real_slices_in_one_run(tmp_path):
     assert sum(vg["left out"].values()) == 19960 - 2649
     assert v7w["images"]["train"] + v7w["images"]["holdout"] == 431
     assert v7w["questions"]["val"] + v7w["left out"]["val questions without a graph"] == 2008
+
+
+def test_graphs_without_questions_give_a_working_model(tmp_path):
+    source = tmp_path / "graphs"
+    write_demo(300, 0, source / "sceneGraphs.zip", tmp_path / "unused.zip")
+    dataset = {
+        "format": "gqa",
+        "source": str(source),
+        "questions": "generated",
+        "vectors": {"name": "fitted", "fit": {"width": 16, "epochs": 5}},
+        "models": ["dmgnn-plus"],
+        "model_settings": {"dmgnn-plus": {"epochs": 2, "batch_questions": 64, "layers": 2}},
+    }
+    printed = snakemake(
+        tmp_path / "work", "tables", config={"run": ["d"], "datasets": {"d": dataset}}
+    )
+    (row,) = pl.read_csv(tmp_path / "work/results/d/tables/accuracy.csv").to_dicts()
+    assert (row["questions"], row["images_seen_in_training"]) == (300, 0)
+    assert row["accuracy"] > 65
+    assert "generated questions" in printed

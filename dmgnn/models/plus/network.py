@@ -62,6 +62,8 @@ def _wiring(text: Text, copies: Copies, matches: Matches, like: Tensor) -> Wirin
 
 
 class DmGnnPlus(DualNetwork):
+    copies_graphs = True
+
     def __init__(self, settings: ModelSettings, vectors: Tensor, answers: int, kernel: str) -> None:
         super().__init__(settings, vectors, answers)
         self.add_encoders(kernel)

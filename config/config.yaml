@@ -11,7 +11,7 @@ datasets:
       fit: {width: 32}
     models: [dmgnn-plus, dmgnn, question-only]
     model_settings:
-      dmgnn-plus: {epochs: 2, generated_questions: 0}  # the demo's questions are generated already
+      dmgnn-plus: {epochs: 3, generated_questions: 0}  # the demo's questions are generated already
     settings:
       hidden: 32
       steps: 2

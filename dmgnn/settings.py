@@ -16,6 +16,9 @@ READ_BY = {
         "dmgnn dmgnn-plus": "hidden steps graphs messages gates kernel",
         "dmgnn dmgnn-plus gat": "heads",
         "dmgnn dmgnn-plus gat question-only": "question_hidden dropout",
+        "dmgnn dmgnn-plus gat question-only choices-only": "classifier_hidden epochs optimizer "
+        "learning_rate schedule decay_at weight_decay gradient_clip batch_questions "
+        "batch_messages questions_per_image precision",
         "dmgnn-plus gat": "layers object_hidden learned_words boxes",
         "dmgnn-plus": "word_matches hops pointing",
     }.items()

@@ -15,7 +15,7 @@ from dmgnn.ragged import Ints, Ragged, pointers
 
 UNKNOWN = 0  # the id of every word that has no vector
 _WORD = re.compile(r"[^\W_]+")
-_PLURAL = re.compile(r"(?<=\w{3})((?<!s)s|ies|es|ie|e|y)$")
+_ENDING = re.compile(r"(?<=\w{3})((?<!s)s|ies|es|ie|e|y)$")
 _IRREGULAR = {
     "men": "man",
     "women": "woman",
@@ -26,6 +26,12 @@ _IRREGULAR = {
     "geese": "goose",
     "mice": "mouse",
 }
+_IRREGULAR_PLURALS = {one: many for many, one in _IRREGULAR.items()}
+_PLURAL_ENDINGS = [
+    ("(?<![aeiou])y$", "ies"),
+    ("(?<![fo])fe?$", "ves"),
+    ("(s|x|[cs]h|ato|go)$", r"\1es"),
+]
 
 
 def split_words(text: str) -> list[str]:
@@ -33,18 +39,23 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
 
 
-def without_number(word: str) -> str:
-    """Not always a word, but the same for most English nouns and their plurals."""
-    return re.sub("v$", "f", _PLURAL.sub("", _IRREGULAR.get(word, word)))
-
-
 def is_plural(noun: str) -> bool:
-    return noun in _IRREGULAR or bool(re.search(r"\w\w[^sui]s$", noun))
+    return noun in _IRREGULAR or bool(re.search(r"\w{3}(?<![su])(?<![ns]i)s$", noun))
+
+
+def plural(noun: str) -> str:
+    if is_plural(noun) or noun in _IRREGULAR_PLURALS:
+        return _IRREGULAR_PLURALS.get(noun, noun)
+    for ending, changed in _PLURAL_ENDINGS:
+        if re.search(ending, noun):
+            return re.sub(ending, changed, noun)
+    return noun + "s"
 
 
 def stem(word: str) -> str:
-    """Also the same for most forms of a verb, such as sit and sitting."""
-    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{3})ing$", "", without_number(word)))
+    """Crude, but the same for most forms of a word: leaf and leaves, sit and sitting."""
+    word = re.sub("v$", "f", _ENDING.sub("", _IRREGULAR.get(word, word)))
+    return re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{3})ing$", "", word))
 
 
 def _hashes(texts: Iterable[str]) -> Ints:

@@ -45,6 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     about = "the answers, in GQA's submission format"
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help=about)
 
+    about = "add each answer's probability, as `confidence`"
+    predict.add_argument("--confidence", action="store_true", help=about)
+
     about = "score predictions with GQA's metrics"
     evaluate = commands.add_parser("evaluate", help=about, description=about)
     for name, about, required in (

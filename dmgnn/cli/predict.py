@@ -16,7 +16,13 @@ from dmgnn.models.folder import Model
 
 
 def run(
-    model: Path, scene_graphs: Path, questions: Path, out: Path, device: str, kernel: str
+    model: Path,
+    scene_graphs: Path,
+    questions: Path,
+    out: Path,
+    device: str,
+    kernel: str,
+    confidence: bool,
 ) -> None:
     if out.exists() and not out.is_file():
         raise DmgnnError(f"--out {out} is not a regular file")
@@ -25,8 +31,12 @@ def run(
     loaded = Model.load(model, choose_device(device), kernel)
     inputs = read_files(scene_graphs, questions, multiple_choice=not loaded.answers)
     graphs = GraphStore(inputs.graphs, loaded.vocabulary)
-    answers = predict(loaded, graphs, inputs.questions).select(["question_id", "prediction"])
-    write_json(out, answers.rename_columns(["questionId", "prediction"]).to_pylist(), indent=None)
+    answers = predict(loaded, graphs, inputs.questions).rename_columns(
+        {"question_id": "questionId"}
+    )
+    if not confidence:
+        answers = answers.drop_columns("confidence")
+    write_json(out, answers.to_pylist(), indent=None)
     seen = loaded.overlap(graphs.image_ids.to_pylist())
     print(
         f"Wrote {len(answers):,} answers on {len(graphs):,} images to {out}. Of these images, "

@@ -22,8 +22,9 @@ class AnswerSpace:
         self.of_labels, self.of_words = self.add(labels), self.add(words)
 
     def add(self, texts: Iterable[str]) -> Ints:
-        positions = self._positions
-        return np.array([positions.setdefault(text, len(positions)) for text in texts], np.int64)
+        known = self._positions
+        positions = [known.setdefault(text, len(known)) if text else NO_ANSWER for text in texts]
+        return np.array(positions, np.int64)
 
     @property
     def texts(self) -> pa.Array:

@@ -18,6 +18,7 @@ from dmgnn.text import Lexicon, Vocabulary, tokenize
 
 # A graph's parts are its objects, attributes and relations. GQA's have 80, and 1,500 at most.
 _PARTS_PER_QUESTION = 1000
+_USUAL_WORDS = 32  # a longer question counts as several
 _PARTS_ALONE = 5000  # a larger graph shares no batch, whose answers would be padded to its size
 
 
@@ -108,7 +109,10 @@ class Examples:
         images = self.images[order]
         rank = np.arange(len(images)) - np.searchsorted(images, images)
         max_parts = _PARTS_PER_QUESTION * max_questions
-        parts = self.graphs.parts if copied else np.ones_like(self.graphs.parts)
+        parts = np.ones_like(self.graphs.parts)
+        if copied:  # and each word is matched with each label
+            np.maximum.at(parts, self.images, -(-self.tokens.lengths // _USUAL_WORDS))
+            parts *= self.graphs.parts
         most = np.clip(
             max_parts // parts[images], 1, min(per_image or max_questions, max_questions)
         )

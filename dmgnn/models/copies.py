@@ -35,7 +35,6 @@ class Layout(NamedTuple):
 class Copies(NamedTuple):
     layout: Layout  # with a graph for each question
     nodes: Ints  # what each copies, in the layout of the batch's images
-    rows: Ints
     edges: Ints
 
 
@@ -84,4 +83,4 @@ def copy_per_question(layout: Layout, selection: Selection) -> Copies:
         layout.row_group[rows] + np.arange(len(rows)) - rows,
         layout.edge_nodes[:, edges] + shift[owners(edge_ptr)],
     )
-    return Copies(copied, nodes, rows, edges)
+    return Copies(copied, nodes, edges)

@@ -14,12 +14,12 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch_geometric.nn import GATConv
 
-from dmgnn.devices import on_device, send
+from dmgnn.devices import on_device
 from dmgnn.graphs.batches import Examples, Labelled, Selection
-from dmgnn.graphs.store import GraphBatch
 from dmgnn.models.copies import KINDS, Layout, copy_per_question, lay_out
-from dmgnn.models.geometry import BOX_FEATURES, PAIR_FEATURES, box_features, pair_features
+from dmgnn.models.geometry import BOX_FEATURES, PAIR_FEATURES, geometry
 from dmgnn.models.network import Network
+from dmgnn.models.nodes import NodeInput
 from dmgnn.models.reading import AdaptedWords, BothWays, Sentences, Text, label_means
 from dmgnn.models.segments import attend, sum_by
 from dmgnn.ragged import Ints, owners
@@ -74,10 +74,8 @@ class GraphAttention(Network):
         self.dropout = nn.Dropout(settings.dropout)
         self.reader = BothWays(glove, word)
         self.sharpness = nn.Parameter(torch.tensor(_SHARPNESS))
-        self.scene = nn.Parameter(torch.randn(node) * 0.5)
-        self.from_label = nn.Linear(glove, KINDS * node)
+        self.node_input = NodeInput(glove, BOX_FEATURES, node)
         self.from_mention = nn.Linear(KINDS * word, node, bias=False)
-        self.from_box = nn.Linear(BOX_FEATURES, node)
         self.from_predicate = nn.Linear(node, 2 * _EDGE_WIDTH)
         self.from_pair = nn.Linear(PAIR_FEATURES, 2 * _EDGE_WIDTH)
         self.self_loop = nn.Parameter(torch.randn(_EDGE_WIDTH))
@@ -131,13 +129,6 @@ class GraphAttention(Network):
             per_sample_weights=weights[:, 1:].float(),
         )
 
-    def _geometry(self, graphs: GraphBatch) -> list[Tensor]:
-        boxes = graphs.parts.boxes
-        if not self.settings.boxes:
-            boxes = np.full_like(boxes, np.nan)
-        features = box_features(boxes), pair_features(boxes, graphs.parts.ends)
-        return [send(torch.from_numpy(each), self.device) for each in features]
-
     def forward(self, examples: Examples, selection: Selection) -> Tensor:
         graphs, count = examples.graph_batch(selection), len(selection.questions)
         text = Text.of(examples, selection, graphs)
@@ -151,18 +142,11 @@ class GraphAttention(Network):
         summaries, words = states[:count], states[count:]
 
         shared, object_nodes = lay_out(graphs, len(selection.images))
-        boxes, pairs = self._geometry(graphs)
-        labels = self.from_label(self.dropout(label_means(adapted, text.labels)))
-        rows = index(shared.row_label * KINDS + shared.row_kind)
-        parts = [
-            self.scene.expand(len(selection.images), -1),
-            self.from_box(boxes),
-            labels.view(-1, len(self.scene)).index_select(0, rows),
-        ]
-        owner = np.concatenate([shared.node_ptr[:-1], object_nodes, shared.row_node])
-        nodes = sum_by(torch.cat(parts), index(owner), shared.node_ptr[-1])
+        boxes, pairs = geometry(graphs.parts, self.settings.boxes, self.device)
+        labels = self.dropout(label_means(adapted, text.labels))
+        nodes = self.node_input(labels, boxes, shared, object_nodes)
 
-        layout, copied_nodes, _, copied_edges = copy_per_question(shared, selection)
+        layout, copied_nodes, copied_edges = copy_per_question(shared, selection)
         mentions = self._mentions(
             text, layout, glove, states, Sentences.of(text.questions.ptr, glove)
         )

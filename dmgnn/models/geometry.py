@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from dmgnn.devices import send
+from dmgnn.graphs.store import SceneParts
 from dmgnn.ragged import Ints
 
 Floats = NDArray[np.float32]
@@ -19,7 +23,7 @@ def _centres_and_areas(boxes: Floats) -> tuple[Floats, Floats]:
     return (boxes[:, :2] + boxes[:, 2:]) / 2, sides.prod(1, keepdims=True).clip(_SMALLEST)
 
 
-def box_features(boxes: Floats) -> Floats:
+def _box_features(boxes: Floats) -> Floats:
     centres, areas = _centres_and_areas(boxes)
     features = [
         4 * (boxes - 0.5),
@@ -29,12 +33,12 @@ def box_features(boxes: Floats) -> Floats:
         np.log(areas) / 2 + 2,
         4 * np.sqrt(areas) - 1,
         4 * np.abs(centres[:, :1] - 0.5) - 1,
-        np.ones_like(areas) + 0 * areas,
+        1 + 0 * areas,  # whether it has a box
     ]
     return np.nan_to_num(np.concatenate(features, 1))
 
 
-def pair_features(boxes: Floats, ends: Ints) -> Floats:
+def _pair_features(boxes: Floats, ends: Ints) -> Floats:
     """How each relation's subject lies to its object."""
     first, second = boxes[ends[0]], boxes[ends[1]]
     (centre, area), (other_centre, other_area) = map(_centres_and_areas, (first, second))
@@ -50,3 +54,10 @@ def pair_features(boxes: Floats, ends: Ints) -> Floats:
         np.tanh(20 * sides[:, 1:]),  # whether they are level
     ]
     return np.nan_to_num(np.concatenate(features, 1))
+
+
+def geometry(parts: SceneParts, use_boxes: bool, device: torch.device) -> list[Tensor]:
+    """[objects, BOX_FEATURES] and [relations, PAIR_FEATURES]."""
+    boxes = parts.boxes if use_boxes else np.full_like(parts.boxes, np.nan)
+    features = _box_features(boxes), _pair_features(boxes, parts.ends)
+    return [send(torch.from_numpy(each), device) for each in features]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from functools import cache
 from pathlib import Path
 
-from dmgnn.files import read_json
+from dmgnn.files import digest, read_json
 from dmgnn.resources import PACKAGE, TABLE_SCHEMAS
 
 # Absolute imports, at any depth, and modules named in a string to be imported later.
@@ -37,13 +36,9 @@ def modules_used(module: str) -> set[str]:
     return used
 
 
-def hash_texts(texts: list[str]) -> str:
-    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
-
-
 @cache
 def code_hash(module: str) -> str:
     used = modules_used(module)
     schemas = sorted(TABLE_SCHEMAS.glob("*.json")) if "dmgnn.parquet" in used else []
     columns = [json.dumps(read_json(path)["columns"]) for path in schemas]
-    return hash_texts([_path(name).read_text("utf-8") for name in sorted(used)] + columns)
+    return digest([_path(name).read_text("utf-8") for name in sorted(used)] + columns)

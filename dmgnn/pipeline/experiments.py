@@ -32,9 +32,10 @@ def _variants(model: str, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[st
         settings = in_effect(chosen | dict(zip(axes, point, strict=True)))
         swept = [f"{name}={_shown(settings[name])}" for name in axes if name in settings]
         variant = ",".join([model, *swept])
-        sizes = ModelSettings.pick(settings)
-        sizes.check(f"model {variant}")
-        yield variant, asdict(sizes) | asdict(TrainingSettings.pick(settings))
+        yield (
+            variant,
+            asdict(ModelSettings.pick(settings)) | asdict(TrainingSettings.pick(settings)),
+        )
 
 
 def _chosen(model: str, models: dict[str, Any], dataset: dict[str, Any]) -> dict[str, Any]:
@@ -78,12 +79,18 @@ class Experiments:
             table: [variant for model in own[key] for variant in self.variants[model]]
             for table, key in COMPARISONS.items()
         }
+        # The other tables' models are checked when they train: few runs ask for them.
+        for variant in self.comparisons["accuracy"]:
+            ModelSettings.pick(self.settings[variant]).check(f"model {variant}")
+        self.warnings = [
+            f"{model} sets its own {name}, so it is not in the sweep of dataset {dataset}; "
+            f"sweep it under model_settings.{model}"
+            for name, values in own["settings"].items()
+            for model in own["models"]
+            if is_sweep(name, values) and _chosen(model, models, own)[name] != values
+        ]
 
     def runs(self, comparison: str = "accuracy") -> list[tuple[str, int]]:
         """The variant and seed of each training in a table."""
         variants = self.comparisons[comparison]
         return [(variant, seed) for variant in variants for seed in range(self.seeds[variant])]
-
-    def reference(self, comparison: str = "accuracy") -> str:
-        """What a table's other rows are compared with: the first that it lists."""
-        return self.comparisons[comparison][0]

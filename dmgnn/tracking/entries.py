@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from dmgnn.evaluation.metrics import METRICS as SCORES
-from dmgnn.files import sha256
-from dmgnn.tracking.experiment import NOTE, PARENT, Entry, digest
+from dmgnn.files import digest, sha256
+from dmgnn.tracking.experiment import NOTE, PARENT, Entry
 from dmgnn.tracking.seeds import (
     ANSWERS,
     METRICS,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -12,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dmgnn.files import sha256
+from dmgnn.files import digest, sha256
 from dmgnn.tracking.store import all_pages, open_experiment
 
 if TYPE_CHECKING:
@@ -47,10 +45,6 @@ class Entry:
 
 def with_allowed_names(metrics: dict[str, T]) -> dict[str, T]:
     return {re.sub(r"[^\w-]", "_", name): value for name, value in metrics.items()}
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
 def _milliseconds(seconds: float) -> int:

@@ -58,6 +58,7 @@ def train_model(
 ) -> None:
     started = time.time()
     model_settings, training = ModelSettings.pick(settings), TrainingSettings.pick(settings)
+    model_settings.check(str(folder))
     device = choose_device(training.device)
     kernel = choose_kernel(training.kernel, device)
     data = {path.stem: sha256(path) for path in (*graphs, embeddings, questions, images)}

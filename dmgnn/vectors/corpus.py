@@ -14,6 +14,8 @@ from dmgnn.files import replacing
 from dmgnn.parquet import open_table
 from dmgnn.text import split_words
 
+_CONTEXT = ("location", "weather")
+
 
 def _training_scenes(scenes: Path, images: Path) -> Iterator[pa.RecordBatch]:
     wanted = pc.field("image_id").isin(image_ids(images, TRAIN))
@@ -34,7 +36,8 @@ def _sentences(scenes: Path, questions: Path, images: Path) -> Iterator[str]:
             yield f"{row['question']} {row['answer'] or ''}"
             yield from (choice for choice in row["choices"] or () if choice != row["answer"])
     for batch in _training_scenes(scenes, images):
-        for scene in batch.select(["objects", "relations"]).to_pylist():
+        for scene in batch.select(["objects", "relations", *_CONTEXT]).to_pylist():
+            yield from filter(None, map(scene.get, _CONTEXT))
             names = [entry["name"] for entry in scene["objects"]]
             for entry in scene["objects"]:
                 yield " ".join([*entry["attributes"], entry["name"]])
@@ -67,6 +70,8 @@ def count_words(scenes: Path, questions: Path, images: Path) -> dict[str, Counte
             counts.setdefault("choice", Counter())
             add("choice", choices)
     for batch in _training_scenes(scenes, images):
+        for column in _CONTEXT:
+            add("label", batch[column])
         objects = batch["objects"].flatten()
         add("label", objects.field("name"))
         add("label", objects.field("attributes").flatten())

@@ -26,14 +26,14 @@ def predict(trained, tmp_path):
     """Runs the command on a moved copy of the model; returns its status."""
     shutil.copytree(trained[1], tmp_path / "model")
 
-    def run(split="val", out="out.json", **changes):
+    def run(split="val", out="out.json", flags=(), **changes):
         dataset = small_dataset()
         for name in ("scenes", "questions"):
             content = changes.get(name, json.dumps(dataset[name][split]))
             (tmp_path / f"{name}.json").write_text(content, encoding="utf-8")
         files = {"model": "model", "scene-graphs": "scenes.json", "questions": "questions.json"}
         options = [f"--{flag}={tmp_path / name}" for flag, name in (files | {"out": out}).items()]
-        return main(["predict", *options])
+        return main(["predict", *options, *flags])
 
     return run
 
@@ -54,6 +54,9 @@ def test_the_command_answers_as_the_workflow_does(trained, predict, tmp_path):
     assert json.loads((tmp_path / "out.json").read_text()) == [
         {"questionId": key, "prediction": answer} for key, answer, _ in expected.rows()
     ]
+    assert predict(flags=["--confidence"]) == 0
+    found = [row["confidence"] for row in json.loads((tmp_path / "out.json").read_text())]
+    assert found == pytest.approx(expected["confidence"].to_list(), abs=1e-5)
 
 
 def test_a_multiple_choice_model_picks_among_each_questions_choices(predict, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """Each generated question's meaning is run by brute force on the raw record."""
 
 import random
+import re
 from collections import Counter
 from itertools import islice
 
@@ -9,7 +10,7 @@ import pytest
 from dmgnn.datasets.demo import write_demo
 from dmgnn.datasets.generated.knowledge import ATTRIBUTE_KINDS, CATEGORIES
 from dmgnn.datasets.generated.questions import Generator
-from dmgnn.datasets.generated.scene import Description, Link, singular
+from dmgnn.datasets.generated.scene import Description, Link, noun_key
 from dmgnn.datasets.generated.wording import Wording
 from dmgnn.datasets.gqa import scene_rows
 from dmgnn.datasets.json_stream import keyed_records
@@ -17,7 +18,7 @@ from dmgnn.graphs.dual import dual_graphs
 from dmgnn.parquet import row_batches
 from tests.scenes import AWKWARD, real_scenes
 
-MEMBERS = {name: set(map(singular, members)) for name, members in CATEGORIES.items()}
+MEMBERS = {name: set(map(noun_key, members)) for name, members in CATEGORIES.items()}
 
 
 def sides(record, entry):
@@ -42,11 +43,11 @@ def linked(record, key, link):
 
 def fits(record, key, it):
     entry = record["objects"][key]
-    name = singular(entry["name"])
-    called = {"thing", name, singular(entry["name"].split()[-1])}
-    called |= {singular(category) for category in MEMBERS if name in MEMBERS[category]}
+    name = noun_key(entry["name"])
+    called = {noun_key("thing"), name, noun_key(entry["name"].split()[-1])}
+    called |= {noun_key(category) for category in MEMBERS if name in MEMBERS[category]}
     return (
-        singular(it.noun) in called
+        noun_key(it.noun) in called
         and (it.attribute is None or (it.attribute in entry["attributes"]) != it.negated)
         and (it.side is None or it.side in sides(record, entry))
         and (it.link is None or linked(record, key, it.link))
@@ -156,6 +157,47 @@ def test_a_relation_is_worded_in_its_direction():
 def test_yes_is_as_common_as_no(generated, sort):
     counts = Counter(question.answer for _, question in generated if question.meaning[0] == sort)
     assert 0.4 < counts["yes"] / counts.total() < 0.6
+
+
+def test_nouns_are_one_only_with_their_plurals():
+    same = "man men,horse horses,bus buses,knife knives,cookie cookies,berry berries,ski skis"
+    same += ",tomato tomatoes,giraffe giraffes,roof roofs,shelf shelves,couch couches,toy toys"
+    apart = "man mane,batter battery,can cane,bean beanie,cook cookie,pan pane,leg leggings"
+    for pairs, expected in ((same, True), (apart, False)):
+        for one, other in map(str.split, pairs.split(",")):
+            assert (noun_key(one) == noun_key(other)) == expected, one
+
+
+def texts_and_answers(records):
+    (batch,) = row_batches("scenes", scene_rows(records.items(), "test", Counter()), len(records))
+    return [q[:2] for _, q in Generator(dual_graphs(batch)).ask_all(300, random.Random(0))]
+
+
+def test_a_users_own_labels_give_no_false_or_blank_question():
+    objects = {
+        "a": {
+            "name": "table",
+            "attributes": ["big", ""],
+            "relations": [{"name": "", "object": "b"}],
+        },
+        "b": {"name": "cup", "attributes": ["large"], "relations": [{"name": "on", "object": "c"}]},
+        "c": {"name": "", "attributes": ["red"]},
+    }
+    sky = [{"objects": objects, "weather": weather} for weather in ("cloudy", "sunny")]
+    asked = texts_and_answers(dict(zip("12", sky, strict=True)))
+    assert {answer for text, answer in asked if text == "Is the table big?"} == {"yes"}
+    assert {answer for text, answer in asked if "weather" in text} == {"cloudy", "sunny"}
+    for text, answer in asked:
+        assert answer
+        assert not re.search(r"  | [?,]", text), text
+
+
+def test_a_clause_after_two_nouns_is_about_both(generated):
+    joint = [q for _, q in generated if q.meaning[0] in ("and", "or") and " that " in q.text]
+    assert len(joint) > 50
+    for question in joint:
+        first, second = question.meaning[1]
+        assert first[1:] == second[1:], question
 
 
 def test_the_demo_is_seeded(tmp_path):

@@ -40,6 +40,12 @@ def test_copies_of_large_graphs_are_limited():
         assert 1 not in batch.images or len(batch.images) == 1
 
 
+def test_and_more_so_for_long_questions():
+    examples = examples_of([scene(300, [])], [(0, "what " * 500)] * 40)
+    assert len(examples.plan(512, 10**6, copied=False)) == 1
+    assert len(examples.plan(50, 10**6, copied=True)) == 8
+
+
 def test_a_question_without_a_graph():
     with pytest.raises(DmgnnError, match="question '1' is about image '99'"):
         examples_of(SCENES, [(0, "what"), (99, "what")])

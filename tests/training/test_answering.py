@@ -25,12 +25,6 @@ WEATHERS = ["cloudy", "sunny", "foggy"]
 UNSEEN = ["otter", "violin", "kayak"]  # these have vectors
 UNKNOWN = ["zorblat", "quuxium", "frobnitz"]  # and these have none
 KNOWN = [*NAMES, *COLORS, *WEATHERS, *UNSEEN, "what", "is", "on", "the", "how", "weather", "color"]
-    *NAMES,
-    *COLORS,
-    *WEATHERS,
-    *UNSEEN,
-    *["what", "is", "on", "the", "how", "weather", "color", "which"],
-]
 PLUS = {
     "architecture": "dmgnn-plus",
     "hidden": 8,
@@ -169,7 +163,7 @@ def test_choices_are_scored_by_their_words(architecture, wrong, low, high):
     torch.manual_seed(0)
     settings = ModelSettings(**SIZES | {"architecture": architecture, "steps": 1})
     network = build_network(settings, torch.randn(len(KNOWN), 10), answers=0)
-    training = TrainingSettings(epochs=5, batch_questions=20, learning_rate=0.01, decay_at=())
+    training = TrainingSettings(epochs=9, batch_questions=20, learning_rate=0.01, decay_at=())
     fit(network, lambda _: data, data, training, seed=0)
 
     model, (store, questions) = (

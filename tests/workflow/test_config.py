@@ -112,3 +112,18 @@ def test_a_model_starts_from_the_one_that_it_is_like():
     found = Plan({"run": ["d"], "datasets": {"d": dataset}, "models": models})
     settings = found.datasets["d"].experiments.settings["mine"]
     assert [settings[name] for name in ("steps", "epochs", "answers", "hidden")] == [1, 2, 3, 4]
+
+
+def test_a_sweep_that_a_model_overrides_is_warned_of():
+    def warnings(model):
+        return plan(model, settings={"epochs": [1, 2]}).datasets["d"].experiments.warnings
+
+    assert not warnings({"steps": 1})
+    assert "mine sets its own epochs" in warnings({"epochs": 3})[0]
+
+
+def test_sizes_need_not_suit_a_model_that_is_not_run():
+    models = {"mine": {"heads": 4}, "other": {}}
+    dataset = {"format": "gqa", "models": ["mine"], "settings": {"question_hidden": 64}}
+    config = {"run": ["d"], "datasets": {"d": dataset}, "models": models, "ablation": ["other"]}
+    assert Plan(config).datasets["d"].experiments.runs() == [("mine", 0)]

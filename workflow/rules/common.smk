@@ -6,7 +6,7 @@ from pathlib import Path
 from snakemake.settings.types import DeploymentMethod
 
 from dmgnn.errors import DmgnnError
-from dmgnn.pipeline.code_hash import hash_texts
+from dmgnn.files import digest
 from dmgnn.pipeline.experiments import COMPARISONS
 from dmgnn.pipeline.jobs import job, run_job
 from dmgnn.pipeline.plan import Plan
@@ -17,6 +17,10 @@ try:
     plan = Plan(config)
 except DmgnnError as error:
     raise WorkflowError(str(error)) from None
+
+for dataset in plan.datasets.values():
+    for warning in dataset.experiments.warnings:
+        logger.warning(warning)
 
 GLOVE_SCRIPT = ROOT / "workflow" / "scripts" / "fit_glove.py"
 

@@ -24,7 +24,7 @@ rule fit_glove:
         "../envs/glove.yaml"
     params:
         settings=glove_script_arguments,
-        code=hash_texts([GLOVE_SCRIPT.read_text("utf-8")]),
+        code=digest([GLOVE_SCRIPT.read_text("utf-8")]),
     shell:
         '"${{DMGNN_GLOVE_PYTHON:-$CONDA_PREFIX/bin/python}}" "$DMGNN_GLOVE_SCRIPT" '
         "{input:q} {output:q} {params.settings} > {log:q} 2>&1"

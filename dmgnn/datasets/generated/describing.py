@@ -79,7 +79,7 @@ class Describer:
     def other_name(self, name: str) -> str:
         categories = categories_of(name)
         if self.chance(0.3):
-            return self.pick(self.scene.names)
+            return self.pick(list(filter(None, self.scene.names)))
         if categories and self.chance(0.7):
             return self.pick(self.decoys.by_category.get(self.pick(categories), []))
         return self.pick(self.decoys.names)
@@ -90,7 +90,7 @@ class Describer:
         keys = [key for key in links if key[0] not in MIRRORED]
         key = self.pick(keys if keys and self.chance(0.7) else list(links))
         other = self.pick(links[key])
-        need(other != position)
+        need(other != position and key[0])
         return Link(*key, self.describe(other, hops - 1, attribute=0.25, link=0.2))
 
     def describe(
@@ -116,7 +116,7 @@ class Describer:
             described = described._replace(link=self.link(position, hops))
         elif scene.sides(position) and self.chance(0.06):
             described = described._replace(side=self.pick(scene.sides(position)))
-        need(position in scene.find(described))
+        need(name and position in scene.find(described))
         return described
 
     def identify(self, position: int, **chances: Any) -> Description:

@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 import pyarrow as pa
 
-from dmgnn.datasets.generated.describing import Decoys, Describer, Unsuitable
+from dmgnn.datasets.generated.describing import Decoys, Describer, Unsuitable, need
 from dmgnn.datasets.generated.scene import Scene
 from dmgnn.datasets.generated.templates import TEMPLATES, Question
 from dmgnn.datasets.generated.wording import Wording
@@ -26,7 +26,7 @@ def _sample(lists: pa.ChunkedArray) -> list[str]:
     labels = lists.combine_chunks().flatten()
     evenly = np.linspace(0, len(labels), min(len(labels), _DECOYS), endpoint=False).astype(int)
     sampled: list[str] = labels.take(evenly).to_pylist()
-    return sampled
+    return list(filter(None, sampled))
 
 
 def _ask(describer: Describer, wording: Wording, count: int) -> list[Question]:
@@ -39,6 +39,7 @@ def _ask(describer: Describer, wording: Wording, count: int) -> list[Question]:
         for _ in range(_TRIES):
             with suppress(Unsuitable):
                 question = template(describer, wording, truth)
+                need(question.answer)
                 text = f"{question.text[0].upper()}{question.text[1:]}?"
                 asked[text] = question._replace(text=text)
                 break
@@ -48,12 +49,12 @@ def _ask(describer: Describer, wording: Wording, count: int) -> list[Question]:
 class Generator:
     def __init__(self, graphs: DualGraphs) -> None:
         self._objects, self._attributes = objects, attributes = graphs[0], graphs[2]
-        labels = objects["names"], attributes["attributes"], objects["predicates"]
-        self._decoys = Decoys.of(*map(_sample, labels))
+        values = _sample(attributes["attributes"]) + _sample(objects["context"])
+        self._decoys = Decoys.of(_sample(objects["names"]), values, _sample(objects["predicates"]))
 
     def ask_all(self, per_image: float, rng: random.Random) -> Iterator[tuple[str, Question]]:
         """Image ids with distinct questions: `per_image` on average, fewer for bare graphs."""
-        wording = Wording(rng)
+        wording = Wording(rng, self._decoys.attributes)
         for start in range(0, len(self._objects), 1024):
             rows = (
                 table.slice(start, 1024).to_pylist() for table in (self._objects, self._attributes)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dmgnn.datasets.generated.knowledge import ATTRIBUTE_KINDS, CATEGORIES
-from dmgnn.text import split_words, without_number
+from dmgnn.text import plural, split_words
 
 ANYTHING = "thing"
 SIDES = {"left": (0, -1), "right": (0, 1), "top": (1, -1), "bottom": (1, 1)}  # axis, direction
@@ -29,20 +29,21 @@ class Description(NamedTuple):
 
 
 @cache
-def singular(label: str) -> str:
+def noun_key(label: str) -> str:
     """A key that a label shares with its plural."""
-    return " ".join(map(without_number, split_words(label)))
+    *others, last = split_words(label) or [""]
+    return " ".join([*others, plural(last)])
 
 
 _CATEGORIES_OF = defaultdict(list)
 for _category, _names in CATEGORIES.items():
     for _name in (_category, *_names):
-        _CATEGORIES_OF[singular(_name)].append(_category)
+        _CATEGORIES_OF[noun_key(_name)].append(_category)
 
 
 @cache
 def categories_of(name: str) -> list[str]:
-    return sorted(set(_CATEGORIES_OF.get(singular(name), ())))
+    return sorted(set(_CATEGORIES_OF.get(noun_key(name), ())))
 
 
 @cache
@@ -58,18 +59,19 @@ class Scene:
         self._boxes: list[float] = graph["boxes"] or []
         self.attributes: list[list[str]] = [[] for _ in self.names]
         for owner, attribute in zip(attributes["objects"], attributes["attributes"], strict=True):
-            self.attributes[owner].append(attribute)
+            if attribute:
+                self.attributes[owner].append(attribute)
         # By object: the others, by predicate and by whether the object is the subject.
         self.links: list[dict[tuple[str, bool], list[int]]] = [{} for _ in self.names]
         edges = zip(graph["subjects"], graph["predicates"], graph["objects"], strict=True)
         for subject, predicate, target in edges:
             self.links[subject].setdefault((predicate, True), []).append(target)
             self.links[target].setdefault((predicate, False), []).append(subject)
-        self._called: dict[str, list[int]] = {singular(ANYTHING): list(range(len(self.names)))}
+        self._called: dict[str, list[int]] = {noun_key(ANYTHING): list(range(len(self.names)))}
         for position, name in enumerate(self.names):
             # A teddy bear is called a bear, so a question about bears would be unclear.
             nouns = {name, name.rpartition(" ")[2], *categories_of(name)}
-            for key in set(map(singular, nouns)) - {singular(ANYTHING)}:
+            for key in set(map(noun_key, nouns)) - {noun_key(ANYTHING)}:
                 self._called.setdefault(key, []).append(position)
 
     def is_on(self, position: int, side: str, margin: float = 0.0) -> bool:
@@ -85,7 +87,7 @@ class Scene:
 
     def find(self, description: Description) -> list[int]:
         noun, attribute, negated, side, link = description
-        found = self._called.get(singular(noun), [])
+        found = self._called.get(noun_key(noun), [])
         if attribute is not None:
             found = [n for n in found if (attribute in self.attributes[n]) != negated]
         if side is not None:

@@ -14,10 +14,10 @@ from dmgnn.datasets.generated.scene import (
     Link,
     categories_of,
     kinds_of,
-    singular,
+    noun_key,
 )
 from dmgnn.datasets.generated.wording import Wording
-from dmgnn.text import is_plural
+from dmgnn.text import is_plural, plural
 
 
 class Question(NamedTuple):
@@ -147,9 +147,9 @@ def _of_a_category(d: Describer) -> tuple[str, Description]:
     names = d.scene.names
     position = d.pick([n for n, name in enumerate(names) if categories_of(name)])
     noun = d.pick(categories_of(names[position]))
-    need(singular(noun) != singular(names[position]))
+    need(noun_key(noun) != noun_key(names[position]))
     if is_plural(names[position]) and noun not in NO_PLURAL and d.chance(0.6):
-        noun += "s"
+        noun = plural(noun)
     return names[position], _unnamed(d, position, noun)
 
 
@@ -189,7 +189,8 @@ def logical(d: Describer, w: Wording, truth: bool) -> Question:
         return _either_that(d, w, truth)
     claims = [d.claim(holds != denied, attribute=0.5, link=0) for holds in truths]
     need(claims[0].noun != claims[1].noun and not any(it.negated or it.side for it in claims))
-    first, second = (f"no {w.phrase(it)}" if denied else w.a(it) for it in claims)
+    # A clause after the second noun would be read as one about both.
+    first, second = (f"no {w.phrase(it, 0)}" if denied else w.a(it, 0) for it in claims)
     joined = "(both |){a} and {b}" if both else "(either |){a} or {b}"
     text = w.say(
         f"({{be}} there|Do you see) {joined}{_HERE}", be=w.be(claims[0]), a=first, b=second
@@ -209,7 +210,7 @@ def _either_that(d: Describer, w: Wording, truth: bool) -> Question:
         f"({{be}} there|Do you see) (either |){{a}} or {{b}}{_HERE} that {{be}} {{so}}",
         be=w.be(claims[1]),
         a=w.a(Description(claims[0].noun)),
-        b=w.noun(claims[1].noun),
+        b=d.pick([w.a, w.a, w.phrase])(Description(claims[1].noun)),
         so=w.quality(it.attribute or "", it.negated),
     )
     return Question(text, _word(truth), "logical", "obj", ("or", claims, False))
@@ -303,8 +304,10 @@ def comparison(d: Describer, w: Wording, truth: bool) -> Question:
         ]
     else:
         patterns = [
-            "(Do|Are) {a} and {b} (have |)the same {kind}",
-            "(Is|Does) {a} (have |)the same {kind} as {b}",
+            "Do {a} and {b} have the same {kind}",
+            "Are (both |){a} and {b} the same {kind}",
+            "Does {a} have the same {kind} as {b}",
+            "Is {a} the same {kind} as {b}",
             "Is the {kind} of {a} the same as (that of |the {kind} of |){b}",
         ]
     meaning = ("same", *pair, kind, different)

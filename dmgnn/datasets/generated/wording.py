@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import re
+from collections.abc import Collection
 from functools import cache
 
 from dmgnn.datasets.generated.knowledge import COUNTABLE
@@ -21,8 +22,10 @@ def _parts(pattern: str) -> list[list[str]]:
 
 
 class Wording:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, attributes: Collection[str] = ()) -> None:
         self._random = rng.random
+        # Where graphs say "big" themselves, it cannot stand for "large".
+        self._synonyms = {one: other for one, other in _SYNONYMS.items() if other not in attributes}
 
     def say(self, *patterns: str, **fields: str) -> str:
         """One of the patterns, with one of each (this|or that), and then its {fields} filled."""
@@ -35,7 +38,7 @@ class Wording:
         return "are" if is_plural(described.noun) else "is"
 
     def adjective(self, attribute: str) -> str:
-        return _SYNONYMS.get(attribute, attribute) if self._random() < 0.4 else attribute
+        return self._synonyms.get(attribute, attribute) if self._random() < 0.4 else attribute
 
     def quality(self, attribute: str, negated: bool = False) -> str:
         """What follows "is"."""
@@ -56,11 +59,11 @@ class Wording:
     def noun(self, noun: str) -> str:
         return self.say(*COUNTABLE[noun]) if noun in COUNTABLE else noun
 
-    def phrase(self, described: Description) -> str:
-        """Without an article."""
+    def phrase(self, described: Description, clause: float = 0.25) -> str:
+        """Without an article. `clause` is the chance that an attribute follows its noun."""
         noun, attribute, negated, side, link = described
         text, be = self.noun(noun), self.be(described)
-        after = attribute is not None and (negated or (link is None and self._random() < 0.25))
+        after = attribute is not None and (negated or (link is None and self._random() < clause))
         if attribute is not None and after:
             text += f" that {be} {self.quality(attribute, negated)}"
         elif attribute is not None:
@@ -79,8 +82,8 @@ class Wording:
     def the(self, described: Description) -> str:
         return f"the {self.phrase(described)}"
 
-    def a(self, described: Description) -> str:
-        text = self.phrase(described)
+    def a(self, described: Description, clause: float = 0.25) -> str:
+        text = self.phrase(described, clause)
         if is_plural(described.noun):
             return self.say("any ", "") + text
         article = "an" if text[:1] in "aeiou" else "a"

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dmgnn.devices import on_device, send
+from dmgnn.devices import on_device
 from dmgnn.graphs.batches import Examples, Labelled, Selection
 from dmgnn.graphs.store import GraphBatch
 from dmgnn.models.copies import KINDS, NAME, Copies, Layout, copy_per_question, lay_out
 from dmgnn.models.dual_network import DualNetwork
-from dmgnn.models.geometry import BOX_FEATURES, PAIR_FEATURES, box_features, pair_features
+from dmgnn.models.geometry import BOX_FEATURES, PAIR_FEATURES, geometry
 from dmgnn.models.network import Scores, scores_of
+from dmgnn.models.nodes import NodeInput
 from dmgnn.models.plus.layer import Layer, Wiring
 from dmgnn.models.plus.matching import Matcher, Matches
 from dmgnn.models.plus.pointer import Pointer, by_question
@@ -70,9 +71,7 @@ class DmGnnPlus(DualNetwork):
         glove, word, node = self.words.width, settings.question_hidden, settings.object_hidden
         self.adapted = AdaptedWords(glove, settings.learned_words)
         self.matcher = Matcher(glove, settings.word_matches)
-        self.scene = nn.Parameter(torch.randn(node) * 0.5)
-        self.from_label = nn.Linear(glove, KINDS * node)
-        self.from_object = nn.Linear(self.hidden + BOX_FEATURES, node)
+        self.node_input = NodeInput(glove, self.hidden + BOX_FEATURES, node)
         self.from_relation = nn.Linear(self.hidden + PAIR_FEATURES, _RELATION_WIDTH)
         self.dropout = nn.Dropout(settings.dropout)
         self.reader = BothWays(glove + 2 * KINDS, word)
@@ -94,26 +93,14 @@ class DmGnnPlus(DualNetwork):
         self, graphs: GraphBatch, layout: Layout, object_nodes: Ints, labels: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The states of nodes and relations before any question: once for each graph."""
-        encoded, boxes = self.encode_graphs(graphs), graphs.parts.boxes
-        if not self.settings.boxes:
-            boxes = np.full_like(boxes, np.nan)
-
-        def with_geometry(states: Tensor | None, label: Tensor, geometry: np.ndarray) -> Tensor:
-            features = send(torch.from_numpy(geometry), self.device)
-            return torch.cat([label if states is None else states, features], 1)
-
-        objects = with_geometry(encoded.objects, encoded.names, box_features(boxes))
-        pairs = pair_features(boxes, graphs.parts.ends)
-        relations = with_geometry(encoded.relations, encoded.predicates, pairs)
-        rows = on_device(layout.row_label * KINDS + layout.row_kind, labels)
-        parts = [
-            self.scene.expand(len(layout.node_ptr) - 1, -1),
-            self.from_object(objects),
-            self.from_label(labels).view(-1, len(self.scene)).index_select(0, rows),
-        ]
-        owner = np.concatenate([layout.node_ptr[:-1], object_nodes, layout.row_node])
-        nodes = sum_by(torch.cat(parts), on_device(owner, labels), layout.node_ptr[-1])
-        return nodes, self.from_relation(relations).relu()
+        encoded = self.encode_graphs(graphs)
+        boxes, pairs = geometry(graphs.parts, self.settings.boxes, self.device)
+        objects = encoded.names if encoded.objects is None else encoded.objects
+        relations = encoded.predicates if encoded.relations is None else encoded.relations
+        return (
+            self.node_input(labels, torch.cat([objects, boxes], 1), layout, object_nodes),
+            self.from_relation(torch.cat([relations, pairs], 1)).relu(),
+        )
 
     def _reason(self, examples: Examples, selection: Selection) -> Reasoned:
         graphs = examples.graph_batch(selection).to(self.device)

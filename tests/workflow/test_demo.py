@@ -20,14 +20,15 @@ def demo(tmp_path_factory):
 def test_the_graph_model_answers_what_the_question_alone_cannot(demo):
     folder, printed = demo
     table = pl.read_csv(folder / "results/demo/tables/accuracy.csv")
-    assert table["model"].to_list() == ["dmgnn", "question-only"]
-    assert table["questions"].to_list() == [2400, 2400]
-    assert table["images_seen_in_training"].to_list() == [0, 0]
-    graph, blind = table["accuracy"]
-    assert graph > 55
-    assert 20 < blind < 30
-    graph, blind = table["semantic_rel"]
-    assert graph > blind + 25
+    assert table["model"].to_list() == ["dmgnn-plus", "dmgnn", "question-only"]
+    assert table["questions"].to_list() == [2400] * 3
+    assert table["images_seen_in_training"].to_list() == [0] * 3
+    plus, graph, blind = table["accuracy"]
+    assert plus > 88
+    assert graph > blind + 10
+    assert 36 < blind < 46
+    _, graph, blind = table["open"]
+    assert graph > blind + 20
     assert (folder / "results/demo/tables/accuracy.md").read_text() in printed
     assert "synthetic" in printed
     assert "ui --backend-store-uri" in printed
@@ -38,7 +39,7 @@ def test_mlflow_has_a_whole_run_for_each_model(demo):
     client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
     runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
     names = sorted(run.info.run_name for run in runs if " seed" in run.info.run_name)
-    assert names == ["dmgnn seed0", "question-only seed0"]
+    assert names == ["dmgnn seed0", "dmgnn-plus seed0", "question-only seed0"]
     evaluation = results / "demo/evaluations/dmgnn/seed0"
     run = client.get_run(json.loads((evaluation / "mlflow.json").read_text())["run_id"])
     training = json.loads((results / "demo/models/dmgnn/seed0/training.json").read_text())
@@ -75,10 +76,10 @@ def runs(count):
         ({"models": {"dmgnn": {"learning_rate": "5e-3"}}}, {}),
         ({"models": {"dmgnn": {"learning_rate": 0.001}}}, runs(1)),
         ({"models": {"dmgnn": {"hidden": 2, "steps": 32}}}, runs(1)),  # the same values, swapped
-        ({"datasets": {"demo": {"seeds": 2}}}, runs(2)),
+        ({"datasets": {"demo": {"seeds": 2}}}, runs(3)),
         (
             {"datasets": {"demo": {"vectors": {"fit": {"width": 16}}}}},
-            runs(2) | {"fit_glove": 1, "build_embeddings": 1},
+            runs(3) | {"fit_glove": 1, "build_embeddings": 1},
         ),
     ],
 )
@@ -91,10 +92,10 @@ def test_a_setting_reruns_what_it_reaches(demo, config, expected):
     [
         (None, {}),
         ("cli/main.py", {}),
-        ("kernels/cpu/simd.py", runs(2)),
+        ("kernels/cpu/simd.py", runs(3)),
         ("tables/formats.py", once("tabulate", "log_run")),
         ("figures/canvas.py", once(*FIGURES, "log_run")),
-        ("evaluation/metrics.py", {"score_val": 2} | once("tabulate", FIGURES[1], "log_run")),
+        ("evaluation/metrics.py", {"score_val": 3} | once("tabulate", FIGURES[1], "log_run")),
     ],
 )
 def test_an_edit_reruns_what_uses_that_code(demo, tmp_path, module, expected):

@@ -17,14 +17,17 @@ GQA = [REPOSITORY / "config" / "gqa.yaml"]
 
 def test_a_short_run_on_the_real_slice(tmp_path):
     (tmp_path / "shared").symlink_to(real_data("gqa").parent.parent)
-    short = {"datasets": {"gqa-slice": {"settings": {"epochs": 4, "steps": 2}}}}
+    dataset = {"settings": {"epochs": 4, "steps": 2}, "seeds": 1}
+    dataset["model_settings"] = {"dmgnn-plus": {"epochs": 1, "generated_questions": 2}}
+    short = {"datasets": {"gqa-slice": dataset}}
     snakemake(tmp_path / "work", files=[REPOSITORY / "tests/slices/gqa.yaml"], config=short)
     results = tmp_path / "work/results/gqa-slice"
     table = pl.read_csv(results / "tables/accuracy.csv")
-    assert table["questions"].to_list() == [2331, 2331]
-    assert table["images_seen_in_training"].to_list() == [0, 0]
+    assert table["questions"].to_list() == [2331] * 3
+    assert table["images_seen_in_training"].to_list() == [0] * 3
     assert table["questions_binary"][0] + table["questions_open"][0] == 1025
-    graph, blind = table["accuracy"]
+    plus, graph, blind = table["accuracy"]
+    assert plus > 70
     assert 27 < blind < 36
     assert graph > blind + 4
     graphs = json.loads((results / "data/scenes.json").read_text())["graphs"]
@@ -33,7 +36,7 @@ def test_a_short_run_on_the_real_slice(tmp_path):
 
 def test_full_gqa_plans_the_official_downloads(tmp_path):
     jobs = planned(tmp_path, files=GQA)
-    assert (jobs["download_archive"], jobs["train_model"]) == (4, 2)
+    assert (jobs["download_archive"], jobs["train_model"]) == (4, 3)
     assert "fit_glove" not in jobs
 
 

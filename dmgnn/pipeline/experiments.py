@@ -24,14 +24,14 @@ def _shown(value: Any) -> str:
 
 
 def _variants(model: str, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """A name such as `dmgnn,steps=2` and the settings for each point of the model's sweep."""
+    """A name such as `dmgnn+steps=2` and the settings for each point of the model's sweep."""
     axes = {name: values for name, values in sorted(chosen.items()) if is_sweep(name, values)}
     for count, point in enumerate(product(*axes.values())):
         if count == _MAX_VARIANTS:
             raise DmgnnError(f"the sweep of model {model} has over {_MAX_VARIANTS:,} points")
         settings = in_effect(chosen | dict(zip(axes, point, strict=True)))
         swept = [f"{name}={_shown(settings[name])}" for name in axes if name in settings]
-        variant = ",".join([model, *swept])
+        variant = "+".join([model, *swept])  # Snakemake would cut a wildcard at a comma
         yield (
             variant,
             asdict(ModelSettings.pick(settings)) | asdict(TrainingSettings.pick(settings)),

@@ -11,6 +11,7 @@ TINY = {
     "vectors": {"fit": {"width": 8, "epochs": 1}},
     "settings": {"epochs": 1, "hidden": 8, "steps": 1, "kernel": "scatter"},
     "ablation": ["dmgnn", "base-rel"],
+    "model_settings": {"base-rel": {"steps": [1], "learning_rate": ["1e-3"]}},
     "baselines": ["dmgnn", "commonest"],
 }
 CONFIG = {"datasets": {"demo": TINY}}
@@ -26,7 +27,8 @@ def folder(tmp_path_factory):
 
 def test_each_target_writes_its_table(folder):
     ablation, baselines = (pl.read_csv(folder / f"results/demo/tables/{n}.csv") for n in BOTH)
-    assert ablation["model", "reported"].rows() == [("dmgnn", 75.2), ("base-rel", 35.2)]
+    swept = "base-rel+learning_rate=0.001+steps=1"
+    assert ablation["model", "reported"].rows() == [("dmgnn", 75.2), (swept, 35.2)]
     assert baselines["model", "reported"].rows() == [("dmgnn", None), ("commonest", None)]
     assert ablation["accuracy"][0] == baselines["accuracy"][0]
     for table in (ablation, baselines):

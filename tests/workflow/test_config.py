@@ -87,7 +87,7 @@ def test_a_sweep_runs_each_combination_under_a_readable_name():
     swept = {"steps": [1, "2"], "learning_rate": ["1e-4"], "decay_at": [[0.5, 0.9], []]}
     experiments = plan(swept, seeds=2).datasets["d"].experiments
     assert len(experiments.runs()) == 8
-    settings = experiments.settings["mine,decay_at=0.5_0.9,learning_rate=0.0001,steps=2"]
+    settings = experiments.settings["mine+decay_at=0.5_0.9+learning_rate=0.0001+steps=2"]
     assert [settings[name] for name in swept] == [2, 1e-4, [0.5, 0.9]]
 
 

@@ -59,7 +59,6 @@ class Experiments:
         shared = {key: config.get(key, []) for key in ("ablation", "baselines")}
         own, models = shared | config["datasets"][dataset], config["models"]
         seeds = own["seeds"] if isinstance(own["seeds"], dict) else {_OTHER_MODELS: own["seeds"]}
-        seeds = {_OTHER_MODELS: 1} | seeds
         named = {key: own[key] for key in (*COMPARISONS.values(), "model_settings")}
         for key, names in (named | {"seeds": seeds.keys() - {_OTHER_MODELS}}).items():
             for name in names:
@@ -73,7 +72,8 @@ class Experiments:
         for model in dict.fromkeys(name for key in COMPARISONS.values() for name in own[key]):
             variants = dict(_variants(model, _chosen(model, models, own)))
             self.settings |= variants
-            self.seeds |= dict.fromkeys(variants, seeds[model if model in seeds else _OTHER_MODELS])
+            count: int = seeds.get(model) or seeds.get(_OTHER_MODELS) or 1
+            self.seeds |= dict.fromkeys(variants, count)
             self.variants[model] = list(variants)
         self.comparisons = {
             table: [variant for model in own[key] for variant in self.variants[model]]

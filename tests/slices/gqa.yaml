@@ -15,6 +15,8 @@ datasets:
       name: glove.6B.50d
       source: ../shared/data/glove
     models: [dmgnn-plus, dmgnn, question-only]
+    seeds:  # one for the other models
+      {dmgnn-plus: 3, dmgnn: 3, question-only: 3, no-messages: 3, base-obj: 3, base-obj+mp: 3, dual: 3, gat: 2}
     model_settings:
       gat: {epochs: 8}  # as long as dmgnn-plus takes for its five
     settings:

@@ -123,7 +123,8 @@ class Describer:
         """A description that fits this object alone."""
         described = self.describe(position, 2, **chances)
         if self.scene.find(described) != [position]:
-            described = self.describe(position, 2, **{"attribute": 0.5, "link": 0.7} | chances)
+            chances = {"attribute": 0.5, "link": 0.7} | chances
+            described = self.describe(position, 2, **chances)
         need(self.scene.find(described) == [position])
         return described
 

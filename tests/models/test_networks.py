@@ -35,7 +35,8 @@ CONFIG = yaml.safe_load((REPOSITORY / "config" / "config.yaml").read_text())
 @pytest.mark.parametrize("name", [*CONFIG["ablation"][1:], "no-messages"])
 @torch.no_grad()
 def test_each_ablation_computes_its_equations(name):
-    network, questions = small_network(**CONFIG["models"][name]), random_questions(SCENES)[:25]
+    changes = {key: value for key, value in CONFIG["models"][name].items() if key != "like"}
+    network, questions = small_network(**changes), random_questions(SCENES)[:25]
     expected = torch.stack([paper.logits(network, SCENES[n], text) for n, text in questions])
     examples = examples_of(SCENES, questions)
     torch.testing.assert_close(all_logits(network, examples), expected, rtol=1e-4, atol=1e-4)

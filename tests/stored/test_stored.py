@@ -12,7 +12,7 @@ from dmgnn.graphs.dual import DualGraphs
 from dmgnn.parquet import open_table, read_table, schema
 
 
-@pytest.mark.parametrize("version", ["v1"])
+@pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_released_format_gives_its_answers(version, tmp_path):
     stored = Path(__file__).parent / version
     for name in ("scenes", "questions", "images", "embeddings", *DualGraphs._fields):

@@ -45,9 +45,9 @@ class ChoicesOnly(Network):
 
 def _openings(examples: Examples, questions: Ints) -> Ints:
     """A hash of each question's first words."""
-    tokens = examples.tokens
-    offsets = np.minimum(np.arange(_OPENING_WORDS), tokens.lengths[questions, None] - 1)
-    keys = examples.lexicon.keys[tokens.values[tokens.ptr[questions, None] + offsets]]
+    tokens = examples.tokens.take(questions)
+    offsets = np.minimum(np.arange(_OPENING_WORDS), tokens.lengths[:, None] - 1)
+    keys = examples.lexicon.keys[tokens.values[tokens.ptr[:-1, None] + offsets]]
     hashes: Ints = keys @ (1021 ** np.arange(_OPENING_WORDS))
     return hashes
 

@@ -97,11 +97,13 @@ class GraphAttention(Network):
         means = self.words.labels(on_device(words.values, like), on_device(words.ptr, like))
         self.answer_vectors.copy_(normalize(means.detach()))
 
-    def _nearness(self, nodes: Tensor, summaries: Tensor, labels: Tensor, layout: Layout) -> Tensor:
+    def _nearness(
+        self, nodes: Tensor, summaries: Tensor, directions: Tensor, layout: Layout
+    ) -> Tensor:
         """[questions, answers]: each answer's cosine with the label that is attended to."""
         question = on_device(owners(layout.row_ptr), nodes)
-        query, scale = self.label_query(summaries).split([labels.shape[1], 1], 1)
-        vectors = normalize(labels).index_select(0, on_device(layout.row_label, nodes))
+        query, scale = self.label_query(summaries).split([directions.shape[1], 1], 1)
+        vectors = directions.index_select(0, on_device(layout.row_label, nodes))
         cells = on_device(layout.row_node * KINDS + layout.row_kind, nodes)
         logits = 3 * self.label_logits(nodes).flatten().index_select(0, cells)
         logits = logits + 3 * (vectors * query.index_select(0, question)).sum(1)
@@ -110,11 +112,12 @@ class GraphAttention(Network):
         return nearness
 
     def _mentions(
-        self, text: Text, layout: Layout, glove: Tensor, words: Tensor, sentences: Sentences
+        self, text: Text, layout: Layout, glove: Tensor, directions: Tensor, words: Tensor
     ) -> Tensor:
         """[rows, word width]: the states of the words that resemble each row's label."""
         count, question = len(text.questions), owners(layout.row_ptr)
-        cosines = normalize(label_means(glove, text.labels)) @ normalize(glove).T
+        sentences = Sentences.of(text.questions.ptr, glove)
+        cosines = directions @ normalize(glove).T
         distinct = on_device(np.append(np.zeros(count, int), text.questions.values), glove)
         of_row = on_device(question, glove)
         columns = sentences.pad(distinct).index_select(0, of_row)
@@ -147,9 +150,8 @@ class GraphAttention(Network):
         nodes = self.node_input(labels, boxes, shared, object_nodes)
 
         layout, copied_nodes, copied_edges = copy_per_question(shared, selection)
-        mentions = self._mentions(
-            text, layout, glove, states, Sentences.of(text.questions.ptr, glove)
-        )
+        directions = normalize(label_means(glove, text.labels))
+        mentions = self._mentions(text, layout, glove, directions, states)
         slots = index(layout.row_node * KINDS + layout.row_kind)
         mentions = sum_by(mentions, slots, KINDS * len(copied_nodes)).view(len(copied_nodes), -1)
         nodes = nodes.index_select(0, index(copied_nodes)) + self.from_mention(2 * mentions)
@@ -173,7 +175,5 @@ class GraphAttention(Network):
         read = attend(2 * logits, self.pool_values(nodes), of[1], count)
         outputs: Tensor = self.classifier(torch.cat([read, summaries, read * summaries], 1))
         if self.listed:
-            return outputs + self._nearness(
-                nodes, summaries, label_means(glove, text.labels), layout
-            )
+            return outputs + self._nearness(nodes, summaries, directions, layout)
         return outputs

@@ -68,15 +68,15 @@ class Experiments:
 
         self.settings: dict[str, dict[str, Any]] = {}  # by variant
         self.seeds: dict[str, int] = {}  # by variant
-        self.variants: dict[str, list[str]] = {}  # by model
+        variants_of: dict[str, list[str]] = {}
         for model in dict.fromkeys(name for key in COMPARISONS.values() for name in own[key]):
             variants = dict(_variants(model, _chosen(model, models, own)))
             self.settings |= variants
             count: int = seeds.get(model) or seeds.get(_OTHER_MODELS) or 1
             self.seeds |= dict.fromkeys(variants, count)
-            self.variants[model] = list(variants)
+            variants_of[model] = list(variants)
         self.comparisons = {
-            table: [variant for model in own[key] for variant in self.variants[model]]
+            table: [variant for model in own[key] for variant in variants_of[model]]
             for table, key in COMPARISONS.items()
         }
         # The other tables' models are checked when they train: few runs ask for them.

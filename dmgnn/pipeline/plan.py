@@ -53,7 +53,7 @@ class Dataset:
 
 class Plan:
     def __init__(self, config: dict[str, Any]) -> None:
-        config = check_config(config)
+        self.config = config = check_config(config)
         for name in config["run"]:
             if name not in config["datasets"]:
                 raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")

@@ -52,6 +52,7 @@ def _interval(row: Row) -> str:
 def _overview(title: str, rows: list[Row], split: str, synthetic: bool) -> Section:
     questions, without_graph, seen = (max(row[name] for row in rows) for name in COUNTS)
     left_out = (
+        f"Scene graphs: {rows[0]['scene_graphs']}. "
         f"Questions left out for lack of a graph: {without_graph:,}. "
         f"Images seen in training: {seen:,}."
     )

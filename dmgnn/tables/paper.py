@@ -36,6 +36,11 @@ _FULL_MODEL = {
         {"accuracy": 75.4, "kind_what": 75.9, "kind_where": 73.1, "kind_who": 82.6}
         | {"kind_why": 98.8},
     ),
+    "motif-vg": Reported(
+        "Motif-VG",
+        {"accuracy": 72.9, "kind_what": 79.4, "kind_where": 62.7, "kind_who": 72.8}
+        | {"kind_why": 96.1},
+    ),
 }
 # The paper states none of these, so a model of any size is its model.
 _SIZES = ("hidden", "steps", "question_hidden", "heads", "classifier_hidden", "dropout", "answers")

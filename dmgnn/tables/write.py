@@ -25,10 +25,12 @@ def write_tables(
     markdown: Path,
     latex: Path,
     html: Path,
+    scene_graphs: str = "ground-truth",
 ) -> None:
     """The lists have an entry for each run. The first model is the reference."""
     runs, answered, trained = (by_model(models, paths) for paths in (metrics, answers, folders))
     reference = correctness(answered[models[0]])
+    paper_setting = "motif-vg" if (data_format, scene_graphs) == ("vg", "motifs") else data_format
     rows = []
     for model, paths in runs.items():
         training = read_json(trained[model][0] / "training.json")
@@ -41,8 +43,9 @@ def write_tables(
                 "reference": models[0],
                 **difference(own, reference, f"models {model} and {models[0]}"),
                 "dataset": title,
+                "scene_graphs": scene_graphs,
                 "split": split,
-                **paper_columns(reported(training["settings"], data_format, comparison)),
+                **paper_columns(reported(training["settings"], paper_setting, comparison)),
             }
         )
     write_text(csv, formats.csv(rows))

@@ -1,4 +1,10 @@
-"""The join between a Snakemake rule and the function of the package that it runs."""
+"""The join between a Snakemake rule and the function of the package that it runs.
+
+A rule has `params: job=job("dmgnn.module:function", **settings)` and
+`run: run_job(params.job, input, output, log, threads)`. The default profile has Snakemake run that
+in a thread of its own process, so the only process that a job starts is its worker. The call
+reaches the worker as JSON, and no shell sees a path or a setting.
+"""
 
 from __future__ import annotations
 

@@ -36,9 +36,16 @@ def modules_used(module: str) -> set[str]:
     return used
 
 
+def _tables_named(source: str) -> list[Path]:
+    """In quotes, or as a field that holds one. Another table reaches a job only as its input."""
+    names = {*re.findall(r'"(\w+)"', source), *re.findall(r"(\w+): pa\.Table", source)}
+    return sorted(path for path in TABLE_SCHEMAS.glob("*.json") if path.stem in names)
+
+
 @cache
 def code_hash(module: str) -> str:
     used = modules_used(module)
-    schemas = sorted(TABLE_SCHEMAS.glob("*.json")) if "dmgnn.parquet" in used else []
+    sources = [_path(name).read_text("utf-8") for name in sorted(used)]
+    schemas = _tables_named("".join(sources)) if "dmgnn.parquet" in used else []
     columns = [json.dumps(read_json(path)["columns"]) for path in schemas]
-    return digest([_path(name).read_text("utf-8") for name in sorted(used)] + columns)
+    return digest(sources + columns)

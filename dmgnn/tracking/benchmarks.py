@@ -18,7 +18,7 @@ def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
         yield name, value
 
 
-def log_benchmark(dataset: str, result: Path, receipt: Path) -> None:
+def log_benchmark(dataset: str, scene_graphs: str, result: Path, receipt: Path) -> None:
     measured = read_json(result)
     params = {"dataset": dataset, "benchmark": measured["benchmark"], **measured["setup"]}
     metrics = {"speedup": measured["speedup"]}
@@ -28,7 +28,7 @@ def log_benchmark(dataset: str, result: Path, receipt: Path) -> None:
         metrics.update(_numbers(f"hidden{part.pop('hidden')}", part))
     timings = with_allowed_names(metrics)
     entry = Entry(f"{measured['benchmark']} on {dataset}", "benchmark", params, timings)
-    with logging_to("benchmarks") as experiment:
+    with logging_to("benchmarks", scene_graphs=scene_graphs) as experiment:
         # No two measurements have the same timings.
         earlier = next((run for run in experiment.runs if run.data.metrics == timings), None)
         run = experiment.write(entry, earlier)

@@ -54,8 +54,9 @@ def _milliseconds(seconds: float) -> int:
 class Experiment:
     """The runs are read once and matched here, so no user's text enters a search filter."""
 
-    def __init__(self, client: MlflowClient, experiment_id: str) -> None:
-        self.client, self.id = client, experiment_id
+    def __init__(self, client: MlflowClient, experiment_id: str, params: dict[str, str]) -> None:
+        """Every run that is written gets `params`."""
+        self.client, self.id, self._params = client, experiment_id, params
         self._runs = {run.info.run_id: run for run in all_pages(client.search_runs, [self.id])}
 
     @property
@@ -99,7 +100,8 @@ class Experiment:
             for epoch, value in enumerate(curve, 1)
             if run.info.status != "FINISHED" or name not in held.metrics
         ]
-        params = [Param(k, str(v)) for k, v in entry.params.items() if k not in held.params]
+        wanted = self._params | entry.params
+        params = [Param(k, str(v)) for k, v in wanted.items() if k not in held.params]
         changed = [RunTag(k, v) for k, v in tags.items() if held.tags.get(k) != v]
         self.client.log_batch(run.info.run_id, metrics, params, changed)
 
@@ -128,6 +130,6 @@ class Experiment:
 
 
 @contextmanager
-def logging_to(name: str) -> Iterator[Experiment]:
+def logging_to(name: str, **params: str) -> Iterator[Experiment]:
     with open_experiment(name) as (client, experiment_id):
-        yield Experiment(client, experiment_id)
+        yield Experiment(client, experiment_id, params)

@@ -127,6 +127,7 @@ def _log_report(experiment: Experiment, entry: Entry) -> str:
 def log_comparison(
     dataset: str,
     description: str,
+    scene_graphs: str,
     comparison: str,
     models: list[str],
     folders: list[Path],
@@ -137,7 +138,7 @@ def log_comparison(
 ) -> None:
     """`models` names the model of each folder and metric file."""
     seeds = [Seed(folder, scores.parent) for folder, scores in zip(folders, metrics, strict=True)]
-    with logging_to(dataset) as experiment:
+    with logging_to(dataset, scene_graphs=scene_graphs) as experiment:
         parents = {
             model: _log_model(experiment, dataset, description, comparison, model, each)
             for model, each in by_model(models, seeds).items()

@@ -96,6 +96,7 @@ def log(seeds, comparison="accuracy", dataset="toy"):
     log_comparison(
         dataset,
         "toy data",
+        "motifs",
         comparison,
         models=[model for model, _ in runs],
         folders=[top.joinpath("models", *run) for run in runs],

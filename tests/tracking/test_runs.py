@@ -35,6 +35,7 @@ def test_a_parent_holds_the_mean_and_spread_of_its_seeds():
     runs = logged()
     assert set(runs) == {"full", "full seed0", "full seed1", "accuracy report"}
     assert {run.info.status for run in runs.values()} == {"FINISHED"}
+    assert {run.data.params["scene_graphs"] for run in runs.values()} == {"motifs"}
     assert children(runs, "full") == {"full seed0", "full seed1"}
     parent, seed = runs["full"], runs["full seed1"]
     assert receipt["models"] == {"full": parent.info.run_id}
@@ -172,7 +173,7 @@ def test_a_benchmark_is_logged_once_per_measurement():
         part = {"hidden": 50, "baseline_form": "eager", "seconds": {"PyG, eager": 1.5}}
         measured = {"benchmark": "kernel", "setup": {"threads": 2}, "comparisons": [part]}
         write_json(result, measured | {"speedup": speedup})
-        log_benchmark("toy", result, receipt)
+        log_benchmark("toy", "motifs", result, receipt)
         ids.append(read_json(receipt)["run_id"])
     assert ids[0] == ids[1] != ids[2]
     metrics = client().get_run(ids[2]).data.metrics

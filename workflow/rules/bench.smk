@@ -24,7 +24,11 @@ rule log_benchmark:
     log:
         "results/{dataset}/logs/track_bench_{kind}.log",
     params:
-        job=lambda w: job("dmgnn.tracking.benchmarks:log_benchmark", dataset=w.dataset),
+        job=lambda w: job(
+            "dmgnn.tracking.benchmarks:log_benchmark",
+            dataset=w.dataset,
+            scene_graphs=plan[w].config["scene_graphs"],
+        ),
     run:
         run_job(params.job, input, output, log, threads)
 
@@ -34,6 +38,6 @@ rule bench:
     input:
         expand(
             rules.log_benchmark.output.receipt,
-            dataset=plan.datasets,
+            dataset=RUN,
             kind=["kernel", "train", "predict"],
         ),

@@ -18,7 +18,10 @@ try:
 except DmgnnError as error:
     raise WorkflowError(str(error)) from None
 
-for dataset in plan.datasets.values():
+# The plan also holds datasets that only another one needs.
+RUN = {name: plan.datasets[name] for name in plan.config["run"]}
+
+for dataset in RUN.values():
     for warning in dataset.experiments.warnings:
         logger.warning(warning)
 
@@ -82,7 +85,7 @@ def reports(dataset, comparison):
 def all_reports(comparison, folder=""):
     return [
         path
-        for name, dataset in plan.datasets.items()
+        for name, dataset in RUN.items()
         if dataset.experiments.runs(comparison)
         for path in reports(name, comparison)
         if path.startswith(f"results/{name}/{folder}")

@@ -38,4 +38,4 @@ rule make_demo:
 rule download:
     """Fetch and verify the archives."""
     input:
-        [archive for dataset in plan.datasets.values() for archive in dataset.archives],
+        [archive for dataset in RUN.values() for archive in dataset.archives],

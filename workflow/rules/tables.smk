@@ -18,6 +18,7 @@ rule tabulate:
             title=plan[w].title,
             split=plan[w].reported,
             data_format="demo" if plan[w].ingestion.generated else plan[w].config["format"],
+            scene_graphs=plan[w].config["scene_graphs"],
         ),
     run:
         run_job(params.job, input, output, log, threads)

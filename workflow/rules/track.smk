@@ -14,6 +14,7 @@ rule log_run:
             "dmgnn.tracking.runs:log_comparison",
             dataset=w.dataset,
             description=plan[w].title,
+            scene_graphs=plan[w].config["scene_graphs"],
             comparison=w.comparison,
             models=each_model(w),
         ),
@@ -24,7 +25,7 @@ rule log_run:
 # The receipts that say that a comparison is logged, for each dataset that has it.
 tracked = lambda comparison: [
     rules.log_run.output.receipt.format(dataset=name, comparison=comparison)
-    for name, dataset in plan.datasets.items()
+    for name, dataset in RUN.items()
     if dataset.experiments.runs(comparison)
 ]
 

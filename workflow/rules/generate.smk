@@ -1,0 +1,2 @@
+# Scene graphs from pictures.
+scene_graph_reports = list

@@ -70,6 +70,18 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--flips", type=_count_or_all, default=5, metavar="N", help=about)
     compare.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
+    about = "make scene graphs of pictures with a trained generator"
+    generate = commands.add_parser("generate", help=about, description=about)
+    about = "picture files, folders or zip archives; a file's stem is its image id"
+    generate.add_argument("pictures", type=Path, nargs="+", metavar="PICTURES", help=about)
+    about = "a generator folder, such as results/gqa/generator"
+    generate.add_argument("--generator", type=Path, required=True, metavar="DIR", help=about)
+    about = "the graphs, as JSON in GQA's layout"
+    generate.add_argument("--out", type=Path, required=True, metavar="FILE", help=about)
+    about = "also draw each graph on its picture, as DIR/ID.graph.jpg"
+    generate.add_argument("--draw", type=Path, metavar="DIR", help=about)
+    generate.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+
     about = "time dmgnn against the same model written plainly, on your graphs"
     bench = commands.add_parser("bench", parents=[shared], help=about, description=about)
     bench.add_argument("kind", choices=["kernel", "train", "predict"])

@@ -38,6 +38,18 @@ def choice_rows(records: Records, origin: str) -> Iterator[Row]:
     return converted(records, f"{origin}: question", "GQA", _choices)
 
 
+def scene_record(scene: Row) -> dict[str, Any]:
+    """A row of the scene table, back in GQA's layout."""
+    entries = [{**entry, "relations": []} for entry in scene["objects"]]
+    ids = [entry.pop("id") for entry in entries]
+    for relation in scene["relations"]:
+        edge = {"name": relation["predicate"], "object": ids[relation["object"]]}
+        entries[relation["subject"]]["relations"].append(edge)
+    about = {name: scene.get(name) for name in ("width", "height", "location", "weather")}
+    known = {name: value for name, value in about.items() if value is not None}
+    return known | {"objects": dict(zip(ids, entries, strict=True))}
+
+
 def _scene(image_id: str, record: Any, repairs: Counter[str]) -> Row:
     positions = {key.strip(): position for position, key in enumerate(record["objects"])}
     if len(positions) != len(record["objects"]):

@@ -11,7 +11,7 @@ _WASHINGTON = "https://homes.cs.washington.edu/~ranjay/visualgenome/data/dataset
 class Archive(NamedTuple):
     file: str
     official: str  # the folder's address
-    members: dict[str, str]  # the files that it must hold, by split; none for a text file
+    members: dict[str, str]  # the files that it must hold, by split; none for text or pictures
     sha256: str | None = None  # of the official copy; mirrors are known to differ
 
 
@@ -55,6 +55,23 @@ V7W_QUESTIONS = Archive(
     "https://ai.stanford.edu/~yukez/papers/resources/",
     {"all": "dataset_v7w_telling.json"},
 )
+
+_VG_PICTURES = "https://cs.stanford.edu/people/rak248/VG_100K_2/"
+GQA_PICTURES = [
+    Archive(
+        "images.zip",
+        _STANFORD + "gqa/",
+        {},
+        "02ce5c49c793accd5305356de9c39a50f80a7aaac193b0203de30dbbc65bde62",
+    )
+]
+VG_PICTURES = [
+    Archive(file, _VG_PICTURES, {}, sha256)
+    for file, sha256 in [
+        ("images.zip", "51c682d2721f880150720bb416e0346a4c787e4c55d7f80dfd1bd3f73ba81646"),
+        ("images2.zip", "99da1a0ddf87011319ff3b05cf9176ffee2731cc3c52951162d9ef0d68e3cfb5"),
+    ]
+]
 
 _GLOVE_SHA256 = {
     "glove.6B": "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from dmgnn.datasets import sources
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.config import SCHEMA
 from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.step import Step
 
 _GQA_JOBS, _VG_JOBS = "dmgnn.datasets.ingest:", "dmgnn.datasets.ingest_vg:"
 # The keys that only some formats read.
@@ -19,35 +20,24 @@ _FORMATS_OF = {
     "all_questions": ["gqa"],
     "aliases": ["vg", "v7w"],
     "graph_source": ["gqa", "vg", "v7w"],
+    "scene_graphs": ["gqa", "vg", "v7w"],
     "extra_questions": ["gqa", "demo", "vg"],
 }
-
-
-class Step(NamedTuple):
-    function: str
-    files: dict[str, str | list[str]]  # by the function's argument
-    settings: dict[str, Any]
-
-    @classmethod
-    def of(cls, function: str, files: dict[str, Any], **settings: Any) -> Step:
-        return cls(function, {name: path for name, path in files.items() if path}, settings)
-
-    @property
-    def paths(self) -> list[str]:
-        lists = ([each] if isinstance(each, str) else each for each in self.files.values())
-        return [path for paths in lists for path in paths]
 
 
 class Ingestion:
     """Graphs and questions are planned apart, and meet only in the roles of the images."""
 
-    def __init__(self, name: str, config: dict[str, Any], locator: Locator) -> None:
+    def __init__(
+        self, name: str, config: dict[str, Any], locator: Locator, predicted: Step | None = None
+    ) -> None:
+        """`predicted` makes the graphs, where they are not the ground truth."""
         self._name, self._config, self._locator = name, config, locator
         self._check()
         self._graph_source = config.get("graph_source", config["source"])
         from_vg = config["format"] in ("vg", "v7w")
         self.reported: str = "test" if from_vg else config["report"]
-        self.scenes = self._vg_scenes() if from_vg else self._gqa_scenes()
+        self.scenes = predicted or (self._vg_scenes() if from_vg else self._gqa_scenes())
         self.generated = config["questions"] == "generated"
         if self.generated:
             scenes = {"scenes": f"results/{name}/data/scenes.parquet"}
@@ -65,11 +55,15 @@ class Ingestion:
         for key in ("choices", "all_questions", "extra_questions"):
             if config[key] and config["questions"] == "generated":
                 raise DmgnnError(f"{place}.{key}: generated questions do not go with it")
-        if config["report"] != "val" and "report_graphs" not in config:
+        own_graphs = config["scene_graphs"] == "ground-truth"
+        if "report_graphs" in config and not own_graphs:
+            raise DmgnnError(f"{place}.report_graphs: it goes only with ground-truth graphs")
+        if config["report"] != "val" and "report_graphs" not in config and own_graphs:
             raise DmgnnError(
                 f"{place}: GQA withholds the scene graphs of {config['report']}, and DM-GNN "
-                "answers from a graph. Generate graphs for its images and set `report_graphs` to "
-                "their file, in GQA's layout; or set `report: val`, whose graphs are published"
+                "answers from a graph. Generate graphs for its images (config/gqa-testdev.yaml "
+                "does), set `report_graphs` to a file of them in GQA's layout, or set "
+                "`report: val`, whose graphs are published"
             )
 
     def _gqa_archive(self, archive: sources.Archive, source: str) -> str:

@@ -9,9 +9,11 @@ from dmgnn.datasets.sources import glove_archive
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.config import check_config, unknown
 from dmgnn.pipeline.experiments import Experiments
-from dmgnn.pipeline.ingestion import Ingestion, Step
+from dmgnn.pipeline.generation import Generation, related_datasets
+from dmgnn.pipeline.ingestion import Ingestion
 from dmgnn.pipeline.jobs import job
 from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.step import Step
 
 
 class Dataset:
@@ -25,7 +27,10 @@ class Dataset:
 
         locator = Locator(name, Path(config["downloads"]).expanduser())
         self.downloads, self.contents = locator.downloads, locator.contents
-        self.ingestion = Ingestion(name, own, locator)
+        self.generation = Generation(name, config["datasets"], locator)
+        self.ingestion = Ingestion(name, own, locator, self.generation.scenes)
+        if own["scene_graphs"] != "ground-truth":
+            self.title += f" ({own['scene_graphs']} graphs)"
         self.title += " (generated questions)" if self.ingestion.generated else ""
         self.reported = self.ingestion.reported  # what the split and role `val` are shown as
 
@@ -42,9 +47,11 @@ class Dataset:
     def archives(self) -> list[str]:
         ingestion = self.ingestion
         asked = [] if ingestion.generated else [ingestion.questions]
-        steps = (ingestion.scenes, *asked, ingestion.choices)
+        generated = self.config["scene_graphs"] == "generated"
+        steps = (*([] if generated else [ingestion.scenes]), *asked, ingestion.choices)
+        pictures = self.generation.downloads if generated else []
         pretrained = [self.vectors] if self.vector_member else []
-        return [path for step in steps for path in step.paths] + pretrained
+        return [path for step in steps for path in step.paths] + pictures + pretrained
 
     def ingest_job(self, step: Step) -> str:
         content = [self.contents.get(path) for path in step.paths]
@@ -57,7 +64,8 @@ class Plan:
         for name in config["run"]:
             if name not in config["datasets"]:
                 raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")
-        self.datasets = {name: Dataset(name, config) for name in config["run"]}
+        self.datasets = {name: Dataset(name, config) for name in related_datasets(config)}
+        self.run = {name: self.datasets[name] for name in config["run"]}
         self.threads: int = config["threads"]
         self.bench: dict[str, Any] = config["bench"]
         self.download_folder = Path(config["downloads"]).expanduser()
@@ -70,15 +78,20 @@ class Plan:
     def __getitem__(self, wildcards: Any) -> Dataset:
         return self.datasets[wildcards.dataset]
 
+    def trainers(self, only_used: bool = False) -> list[str]:
+        """The datasets that can train a generator for those to run, or that must."""
+        sources = ["generated"] if only_used else ["generated", "ground-truth"]
+        own = (d for d in self.run.values() if d.config["scene_graphs"] in sources)
+        return sorted({d.generation.trainer for d in own if d.config["pictures"]})
+
     def per_dataset(self, *patterns: str) -> list[str]:
-        return [pattern.format(dataset=name) for name in self.datasets for pattern in patterns]
+        return [pattern.format(dataset=name) for name in self.run for pattern in patterns]
 
     def per_run(
         self, pattern: str, only: str | None = None, comparison: str = "accuracy"
     ) -> list[str]:
         return [
             pattern.format(dataset=name, model=model, seed=seed)
-            for name, dataset in self.datasets.items()
-            for model, seed in dataset.experiments.runs(comparison)
-            if only in (None, name)
+            for name in ([only] if only else self.run)
+            for model, seed in self.datasets[name].experiments.runs(comparison)
         ]

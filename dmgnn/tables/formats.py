@@ -5,10 +5,13 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 from tabulate import tabulate
+
+from dmgnn.files import write_text
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -38,6 +41,12 @@ class Section(NamedTuple):
     header: list[str]
     cells: list[list[str]]  # the first column holds names, and the others numbers
     notes: list[str]
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return "n/a"
+    return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
 
 
 def csv(rows: list[dict[str, Any]]) -> str:
@@ -113,3 +122,11 @@ def web_page(sections: list[Section]) -> str:
             f"<p>{'<br>'.join(map(html.escape, section.notes))}</p>",
         ]
     return "\n".join(parts) + "\n"
+
+
+def write_formats(
+    rows: list[dict[str, Any]], sections: list[Section], paths: dict[str, Path]
+) -> None:
+    write_text(paths["csv"], csv(rows))
+    for name, layout in (("markdown", markdown), ("latex", latex), ("html", web_page)):
+        write_text(paths[name], layout(sections))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from dmgnn.evaluation.metrics import MAIN_TYPES
-from dmgnn.tables.formats import Section
+from dmgnn.tables.formats import Section, cell
 from dmgnn.tables.rows import COUNTS, OTHER_METRICS, Row
 
 _EXPLAINED = {
@@ -15,12 +14,6 @@ _EXPLAINED = {
     "coverage": "Coverage: percent of the true answers that are in the model's answer list.",
     "calibration_error": "Calibration error: points between confidence and accuracy.",
 }
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return "n/a"
-    return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
 
 
 def _known(rows: list[Row], column: str) -> bool:
@@ -34,16 +27,16 @@ def _numbers(
         counts = [row[key] for row in rows if row.get(key := f"questions_{column}")]
         return column.removeprefix(prefix) + (f" ({min(counts):,})" if counts else "")
 
-    cells = [[row["model"], *(_cell(row[column]) for column in columns)] for row in rows]
+    cells = [[row["model"], *(cell(row[column]) for column in columns)] for row in rows]
     return Section(title, ["model", *map(heading, columns)], cells, notes)
 
 
 def _with_column(section: Section, heading: str, cells: list[str], *notes: str) -> Section:
-    rows = [[*row, cell] for row, cell in zip(section.cells, cells, strict=True)]
+    rows = [[*row, last] for row, last in zip(section.cells, cells, strict=True)]
     return Section(section.title, [*section.header, heading], rows, [*section.notes, *notes])
 
 
-def _interval(row: Row) -> str:
+def interval(row: Row) -> str:
     if row["difference"] is None:
         return "reference"
     return "{difference:+.2f} ({difference_low:+.2f}, {difference_high:+.2f})".format_map(row)
@@ -74,7 +67,7 @@ def _overview(title: str, rows: list[Row], split: str, synthetic: bool) -> Secti
         section = _with_column(
             section,
             "difference (95% interval)",
-            [_interval(row) for row in rows],
+            [interval(row) for row in rows],
             f"Differences are from {rows[0]['reference']}, with a paired bootstrap over images. "
             "The intervals leave out the spread over seeds.",
         )
@@ -118,7 +111,7 @@ def _beside_the_paper(rows: list[Row]) -> Iterator[Section]:
     }
     if figures:
         cells = [
-            [name.removeprefix("kind_"), *(_cell(row.get(name)) for row in rows), f"{figure:g}"]
+            [name.removeprefix("kind_"), *(cell(row.get(name)) for row in rows), f"{figure:g}"]
             for name, figure in figures.items()
         ]
         header = ["figure", *(row["model"] for row in rows), f"reported ({rows[0]['reported_on']})"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from dmgnn.evaluation.seeds import by_model
-from dmgnn.files import read_json, write_text
-from dmgnn.tables import formats
+from dmgnn.files import read_json
+from dmgnn.tables.formats import write_formats
 from dmgnn.tables.layout import sections
 from dmgnn.tables.paper import reported
 from dmgnn.tables.rows import correctness, difference, paper_columns, scores
@@ -21,24 +21,21 @@ def write_tables(
     title: str,
     split: str,
     data_format: str,
-    csv: Path,
-    markdown: Path,
-    latex: Path,
-    html: Path,
-    scene_graphs: str = "ground-truth",
+    scene_graphs: str,
+    **paths: Path,
 ) -> None:
     """The lists have an entry for each run. The first model is the reference."""
     runs, answered, trained = (by_model(models, paths) for paths in (metrics, answers, folders))
     reference = correctness(answered[models[0]])
     paper_setting = "motif-vg" if (data_format, scene_graphs) == ("vg", "motifs") else data_format
     rows = []
-    for model, paths in runs.items():
+    for model, files in runs.items():
         training = read_json(trained[model][0] / "training.json")
         own = reference if model == models[0] else correctness(answered[model])
         rows.append(
             {
                 "model": model,
-                **scores([read_json(path) for path in paths]),
+                **scores([read_json(path) for path in files]),
                 "parameters": training["parameters"],
                 "reference": models[0],
                 **difference(own, reference, f"models {model} and {models[0]}"),
@@ -48,9 +45,5 @@ def write_tables(
                 **paper_columns(reported(training["settings"], paper_setting, comparison)),
             }
         )
-    write_text(csv, formats.csv(rows))
     heading = title if comparison == "accuracy" else f"{comparison.title()} on {title}"
-    shown = sections(heading, rows, split, data_format)
-    write_text(markdown, formats.markdown(shown))
-    write_text(latex, formats.latex(shown))
-    write_text(html, formats.web_page(shown))
+    write_formats(rows, sections(heading, rows, split, data_format), paths)

@@ -14,6 +14,8 @@ datasets:
     vectors:
       name: glove.6B.50d
       source: ../shared/data/glove
+    pictures: [../shared/data/images/images_full.zip, ../shared/data/images/images_224.zip]
+    generator: {detector: facebook/detr-resnet-50, side: 320, precision: bfloat16}
     models: [dmgnn-plus, dmgnn, question-only]
     seeds:  # one for the other models
       {dmgnn-plus: 3, dmgnn: 3, question-only: 3, no-messages: 3, base-obj: 3, base-obj+mp: 3, dual: 3, gat: 2}

@@ -1,2 +1,127 @@
-# Scene graphs from pictures.
-scene_graph_reports = list
+from dmgnn.pipeline.generation import DETECTOR, GENERATOR, SHARD
+
+GENERATIONS = [dataset.generation for dataset in plan.datasets.values()]
+DETECTORS = {each.detector_key: each for each in GENERATIONS}
+
+
+def shard(wildcards):
+    """Its step, and the hash of its pictures."""
+    path = SHARD.format(**wildcards)
+    return next(each.shards[path] for each in GENERATIONS if path in each.shards)
+
+
+rule fetch_detector:
+    output:
+        folder=directory(DETECTOR),
+    log:
+        DETECTOR + ".log",
+    wildcard_constraints:
+        detector="[0-9a-f]{16}",
+    localrule: True  # it needs the network
+    params:
+        job=lambda w: job(
+            "dmgnn.generation.detector:fetch_detector",
+            follows_code=False,
+            content=DETECTORS[w.detector].detector_content,
+            source=DETECTORS[w.detector].detector_source,
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule detect_shard:
+    input:
+        unpack(lambda w: shard(w)[0].files),
+    output:
+        table=SHARD,
+    log:
+        SHARD.replace(".parquet", ".log"),
+    threads: plan.threads
+    params:
+        job=lambda w: job(shard(w)[0].function, content=shard(w)[1], **shard(w)[0].settings),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule train_generator:
+    input:
+        graphs=GRAPHS,
+        images=IMAGES,
+        embeddings=EMBEDDINGS,
+        detector=lambda w: plan[w].generation.detector,
+        detections=lambda w: list(plan[w].generation.shards),
+        evaluated=lambda w: expand(QUESTIONS, dataset=plan[w].generation.users_with_questions),
+    output:
+        folder=directory(GENERATOR),
+    log:
+        "results/{dataset}/logs/train_generator.log",
+    threads: min(plan.threads, 2)  # its steps are too small for more
+    params:
+        job=lambda w: job(
+            "dmgnn.generation.train:train_generator",
+            settings=plan[w].generation.settings,
+            drawn=plan[w].generation.a_user_draws_its_split,
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule measure_generator:
+    input:
+        generator=GENERATOR,
+        graphs=GRAPHS,
+        images=IMAGES,
+        detections=rules.train_generator.input.detections,
+    output:
+        html=in_report("results/{dataset}/tables/scene_graphs.html", "table", "Recall", "generator"),
+        csv="results/{dataset}/tables/scene_graphs.csv",
+        latex="results/{dataset}/tables/scene_graphs.tex",
+        markdown="results/{dataset}/tables/scene_graphs.md",
+    log:
+        "results/{dataset}/logs/measure_generator.log",
+    params:
+        job=lambda w: job("dmgnn.tables.recall:write_recall", title=plan[w].title),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+rule compare_graph_sources:
+    input:
+        generator=GENERATOR,
+        detections=rules.train_generator.input.detections,
+        questions=QUESTIONS,
+        folders=lambda w: plan.per_run(MODEL, w.dataset),
+        answers=lambda w: plan.per_run(ANSWERS, w.dataset),
+    output:
+        html=in_report("results/{dataset}/tables/graph_sources.html", "table", "Loss", "generator"),
+        csv="results/{dataset}/tables/graph_sources.csv",
+        latex="results/{dataset}/tables/graph_sources.tex",
+        markdown="results/{dataset}/tables/graph_sources.md",
+    log:
+        "results/{dataset}/logs/compare_graph_sources.log",
+    threads: plan.threads
+    params:
+        job=lambda w: job(
+            "dmgnn.tables.graph_sources:write_graph_sources",
+            models=[model for model, _ in plan[w].experiments.runs()],
+            title=plan[w].title,
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
+scene_graph_reports = lambda: expand(
+    rules.measure_generator.output, dataset=plan.trainers(only_used=True)
+)
+
+
+rule generator:
+    """Train the generator of each dataset that has pictures, and measure its recall."""
+    input:
+        expand(rules.measure_generator.output, dataset=plan.trainers()),
+
+
+rule graph_sources:
+    """Tabulate the accuracy that is lost from ground-truth to generated graphs."""
+    input:
+        expand(rules.compare_graph_sources.output, dataset=plan.trainers()),

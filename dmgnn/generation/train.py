@@ -1,0 +1,127 @@
+"""The job that trains a generator: graphs and detections in, a generator folder out."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, pad
+
+from dmgnn.datasets.roles import HOLDOUT, TRAIN, VAL, image_ids
+from dmgnn.datasets.vg_questions import drawn_split
+from dmgnn.devices import index_tensor
+from dmgnn.errors import DmgnnError
+from dmgnn.files import read_json, write_json
+from dmgnn.generation.annotations import (
+    commonest_labels,
+    encoded,
+    read_graphs,
+    with_all_predicates,
+)
+from dmgnn.generation.detections import read_detections
+from dmgnn.generation.fitting import Targets, fit_heads, fit_motifs
+from dmgnn.generation.frequencies import Frequencies
+from dmgnn.generation.generator import DETECTOR, Generator
+from dmgnn.generation.heads import LOOK_WIDTH, Heads, RegionBatch
+from dmgnn.generation.motifs import Motifs
+from dmgnn.generation.recall import measure
+from dmgnn.models.words import standardise
+from dmgnn.parquet import read_table
+from dmgnn.text import Vocabulary
+
+log = logging.getLogger(__name__)
+
+_HOLDOUT_GRAPHS = 2000  # enough to tune on
+
+
+def _label_vectors(embeddings: Path, *lists: list[str]) -> list[Tensor]:
+    """The mean of each label's words; zero for one that has no known word."""
+    table = read_table(embeddings)
+    vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy())
+    vectors = pad(standardise(vectors.view(len(table), -1)), (0, 0, 1, 0))
+    vocabulary = Vocabulary(table["word"].to_pylist())
+    words = (vocabulary.encode(labels, keep_unknown=False) for labels in lists)
+    return [
+        embedding_bag(index_tensor(each.values), vectors, index_tensor(each.ptr[:-1]), mode="mean")
+        for each in words
+    ]
+
+
+def _classes(detector: Path) -> list[str]:
+    """The detector's, and a blank one for NO_CLASS."""
+    named = read_json(detector / "config.json")["id2label"]
+    return [*(named.get(str(at), "") for at in range(len(named))), ""]
+
+
+def _usable(images: Path, role: str, evaluated: list[Path], drawn: bool) -> list[str]:
+    reported: set[str] = set()
+    for questions in evaluated:
+        asked = read_table(questions, ["image_id", "split"]).filter(pc.field("split") == VAL)
+        reported.update(asked["image_id"].unique().to_pylist())
+    own = image_ids(images, role).to_pylist()
+    return [i for i in own if i not in reported and not (drawn and drawn_split(i) == VAL)]
+
+
+def train_generator(
+    graphs: list[Path],
+    images: Path,
+    embeddings: Path,
+    detector: Path,
+    detections: list[Path],
+    settings: dict[str, Any],
+    drawn: bool,
+    folder: Path,
+    evaluated: list[Path] | None = None,
+) -> None:
+    """It learns from no image that a dataset which uses it reports on.
+
+    `evaluated` are their question tables. `drawn`: one of them draws its split by image id.
+    """
+    torch.manual_seed(settings["seed"])
+    train_ids, holdout_ids = (_usable(images, r, evaluated or [], drawn) for r in (TRAIN, HOLDOUT))
+    tables = read_graphs(graphs, train_ids)
+    labels = commonest_labels(tables)
+    by_id = {graph.image_id: graph for graph in encoded(tables, labels)}
+    train = list(by_id.values())
+    pictures = list(islice(read_detections(detections, by_id, copies=True), settings["pictures"]))
+    if not pictures:
+        raise DmgnnError(
+            f"none of the {len(train):,} training graphs has a picture; a picture's file name, "
+            "without its suffix, must be its image id"
+        )
+    seen = {regions.image_id for regions in pictures}
+    log.info(
+        f"training on {len(train):,} graphs, {len(seen):,} of them with a picture; "
+        f"{len(image_ids(images, TRAIN)) - len(train_ids):,} are left out for being evaluated"
+    )
+
+    names, classes = _label_vectors(embeddings, labels.names, _classes(detector))
+    regions = RegionBatch.of(pictures)
+    targets = Targets.of(((p, by_id[p.image_id]) for p in pictures), len(labels.attributes))
+    heads = Heads(names, classes, len(labels.attributes), regions.features.shape[1])
+    heads.set_priors(train, regions.features)
+    losses = {"heads": fit_heads(heads, regions, targets, settings["epochs"])}
+
+    predicates = len(labels.predicates)
+    motifs = Motifs(names, predicates, LOOK_WIDTH * settings["visual"])
+    frequencies = Frequencies.count(train, len(names), predicates)
+    generator = Generator(settings, labels, heads, motifs, frequencies)
+    first_copies = {each.image_id: each for each in reversed(pictures)}
+    objects = [generator.given_objects(graph, first_copies.get(graph.image_id)) for graph in train]
+    losses["motifs"] = fit_motifs(motifs, train, objects, predicates, settings["epochs"])
+
+    tables = read_graphs(graphs, holdout_ids[:_HOLDOUT_GRAPHS])
+    holdout = encoded(tables, with_all_predicates(labels, tables))
+    detected = read_detections(detections, [graph.image_id for graph in holdout])
+    recalls = measure(generator, holdout, {each.image_id: each for each in detected})
+    record = {"graphs": len(train), "pictures": len(seen), "losses": losses, "holdout": recalls}
+    write_json(folder / "training.json", record)
+    write_json(folder / "images.json", list(by_id), indent=None)
+    shutil.copytree(detector, folder / DETECTOR, ignore=shutil.ignore_patterns(".*"))
+    generator.save(folder)

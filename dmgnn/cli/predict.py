@@ -36,6 +36,9 @@ def run(
     )
     if not confidence:
         answers = answers.drop_columns("confidence")
+    if inputs.has_made_ids:  # which alone would not lead back to the user's rows
+        answers = answers.add_column(1, "imageId", inputs.questions["image_id"])
+        answers = answers.add_column(2, "question", inputs.questions["question"])
     write_json(out, answers.to_pylist(), indent=None)
     seen = loaded.overlap(graphs.image_ids.to_pylist())
     print(

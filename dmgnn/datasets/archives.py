@@ -27,7 +27,7 @@ def open_member(path: Path, member: str | None) -> Iterator[IO[bytes]]:
 
 def content_hash(path: Path) -> str:
     """Of a zip archive, from the CRCs in its index, so it takes no time at any size."""
-    if path.suffix in (".json", ".txt"):
+    if path.suffix.lower() != ".zip":
         return sha256(path)[:16]
     with _open_archive(path) as archive:
         index = sorted((each.filename, each.CRC, each.file_size) for each in archive.infolist())

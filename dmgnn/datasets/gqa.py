@@ -26,11 +26,11 @@ _NOT_STEPS = ("exist", "query: name", "choose name")  # as GQA's evaluation coun
 
 def scene_rows(records: Records, origin: str, repairs: Counter[str]) -> Iterator[Row]:
     """`origin` names the file in errors. What is repaired or dropped is counted in `repairs`."""
-    return converted(records, f"{origin}: image", "GQA", partial(_scene, repairs=repairs))
+    return converted(records, f"{origin}: image", "GQA", partial(scene_row, repairs=repairs))
 
 
 def question_rows(records: Records, origin: str, multiple_choice: bool = False) -> Iterator[Row]:
-    convert = _multiple_choice if multiple_choice else _question
+    convert = _multiple_choice if multiple_choice else question_row
     return converted(records, f"{origin}: question", "GQA", convert)
 
 
@@ -50,10 +50,10 @@ def scene_record(scene: Row) -> dict[str, Any]:
     return known | {"objects": dict(zip(ids, entries, strict=True))}
 
 
-def _scene(image_id: str, record: Any, repairs: Counter[str]) -> Row:
-    positions = {key.strip(): position for position, key in enumerate(record["objects"])}
+def scene_row(image_id: str, record: Any, repairs: Counter[str]) -> Row:
+    positions = {text(key): position for position, key in enumerate(record["objects"])}
     if len(positions) != len(record["objects"]):
-        ((repeated, _),) = Counter(map(str.strip, record["objects"])).most_common(1)
+        ((repeated, _),) = Counter(map(text, record["objects"])).most_common(1)
         raise ValueError(f"object id {repeated!r} occurs twice")
     relations = []
     for subject, entry in enumerate(record["objects"].values()):
@@ -77,14 +77,14 @@ def _scene(image_id: str, record: Any, repairs: Counter[str]) -> Row:
 
 def _object(object_id: str, entry: Any, repairs: Counter[str]) -> Row:
     return {
-        "id": object_id.strip(),
+        "id": text(object_id),
         "name": label(entry["name"], repairs),
         "attributes": attributes(object_id, entry, repairs),
         **box(entry),
     }
 
 
-def _question(question_id: str, record: Any) -> Row:
+def question_row(question_id: str, record: Any) -> Row:
     question = text(record["question"])
     question_words(question)
     balanced = record.get("isBalanced", True)
@@ -111,7 +111,7 @@ def _question(question_id: str, record: Any) -> Row:
 def _multiple_choice(question_id: str, record: Any) -> Row:
     if not (choices := texts(record["choices"])):
         raise ValueError("its list of choices is empty")
-    return _question(question_id, record) | {"choices": choices}
+    return question_row(question_id, record) | {"choices": choices}
 
 
 def _steps(program: Any) -> int:

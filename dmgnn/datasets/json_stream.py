@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import ijson
 
 from dmgnn.datasets.archives import describe, open_member
-from dmgnn.datasets.records import Records, text
+from dmgnn.datasets.records import Records, T, text
 from dmgnn.errors import DmgnnError
 
 
@@ -57,9 +57,26 @@ def listed_records(
     return _records(path, member, parse, "a JSON list" + (f" under {under!r}" if under else ""))
 
 
+def numbered_records(path: Path) -> Iterator[tuple[int, Any]]:
+    """The items of a JSON list, counted from 1."""
+
+    def parse(stream: Any) -> Iterator[tuple[int, Any]]:
+        return enumerate(ijson.items(stream, "item", map_type=_KeepingRepeats, use_float=True), 1)
+
+    return _records(path, None, parse, "a JSON list")
+
+
+def holds_list(path: Path) -> bool:
+    """False for a pipe, which cannot be read twice."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(4096).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+
+
 def _records(
-    path: Path, member: str | None, parse: Callable[[Any], Records], expected: str
-) -> Iterator[tuple[str, Any]]:
+    path: Path, member: str | None, parse: Callable[[Any], Iterable[tuple[T, Any]]], expected: str
+) -> Iterator[tuple[T, Any]]:
     key = None
     with open_member(path, member) as stream:
         try:

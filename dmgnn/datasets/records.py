@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import reprlib
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -11,9 +13,11 @@ from dmgnn.errors import DmgnnError
 from dmgnn.text import split_words
 
 MAX_QUESTION_WORDS = 500
+MAX_CHARACTERS = 10_000  # of a question
 
 Records = Iterable[tuple[str, Any]]
 T = TypeVar("T")
+RECORD_ERRORS = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
 
 
 def converted(
@@ -23,13 +27,17 @@ def converted(
     for key, record in records:
         try:
             result = convert(key.strip(), record)
-        except KeyError as error:
-            raise DmgnnError(f"{origin} {key!r} lacks the field {error}") from error
-        except ValueError as error:
-            raise DmgnnError(f"{origin} {key!r}: {error}") from error
-        except (AttributeError, TypeError) as error:
-            raise DmgnnError(f"{origin} {key!r} is not in {layout}'s layout ({error})") from error
+        except RECORD_ERRORS as error:
+            raise bad_record(f"{origin} {key!r}", layout, error) from error
         yield result
+
+
+def bad_record(place: str, layout: str, error: Exception) -> DmgnnError:
+    if isinstance(error, KeyError):
+        return DmgnnError(f"{place} lacks the field {error}")
+    if isinstance(error, AttributeError | TypeError):
+        return DmgnnError(f"{place} is not in {layout}'s layout ({error})")
+    return DmgnnError(f"{place}: {error}")
 
 
 def text(value: Any) -> str:
@@ -37,12 +45,12 @@ def text(value: Any) -> str:
         return value.strip()
     if type(value) is int:  # an id or an answer written without quotes
         return str(value)
-    raise ValueError(f"expected text, found {value!r}")
+    raise ValueError(f"expected text, found {reprlib.repr(value)}")
 
 
 def texts(values: Any) -> list[str]:
     if not isinstance(values, list):
-        raise ValueError(f"expected a list, found {values!r}")
+        raise ValueError(f"expected a list, found {reprlib.repr(values)}")
     return [text(value) for value in values]
 
 
@@ -51,6 +59,8 @@ def optional(convert: Callable[[Any], T], value: Any) -> T | None:
 
 
 def question_words(question: str) -> list[str]:
+    if len(question) > MAX_CHARACTERS:
+        raise ValueError(f"it has {len(question):,} characters; the limit is {MAX_CHARACTERS:,}")
     words = split_words(question)
     if not 0 < len(words) <= MAX_QUESTION_WORDS:
         raise ValueError(f"it has {len(words)} words, and should have 1 to {MAX_QUESTION_WORDS}")
@@ -59,7 +69,7 @@ def question_words(question: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16, typed=True)
 def tidy(value: Any) -> str:
-    return " ".join(text(value).lower().split())
+    return " ".join(unicodedata.normalize("NFC", text(value).lower()).split())
 
 
 def label(value: Any, repairs: Counter[str]) -> str:

@@ -1,50 +1,58 @@
-"""A pair of JSON files in GQA's layouts, read into memory for prediction or a benchmark."""
+"""A user's graphs and questions, in any supported layout, for a model that is trained already."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from dmgnn.datasets import gqa
-from dmgnn.errors import DmgnnError
+from dmgnn.datasets.own.questions import IDS_MADE, QuestionReader
+from dmgnn.datasets.own.scenes import GraphReader, graph_row
 from dmgnn.graphs.dual import DualGraphs, dual_graphs
-from dmgnn.parquet import row_batches, schema
-
-
-class Source(NamedTuple):
-    name: str  # for messages
-    records: gqa.Records
+from dmgnn.parquet import Row, row_batches, schema
 
 
 class Inputs(NamedTuple):
     graphs: DualGraphs  # only of the images that are asked about
     questions: pa.Table
-    repairs: Counter[str]
+    repairs: Counter[str]  # of the graphs
+    has_made_ids: bool
 
 
-def _unique(source: Source, kind: str) -> Iterator[tuple[str, Any]]:
-    seen = set()
-    for key, record in source.records:
-        if key.strip() in seen:
-            raise DmgnnError(f"{source.name}: {kind} {key!r} occurs more than once")
-        seen.add(key.strip())
-        yield key, record
+def scene_rows(
+    path: Path, repairs: Counter[str], wanted: Collection[str] | None = None
+) -> Iterator[Row]:
+    """Rows of the scene table. Only the `wanted` images are converted."""
+    return GraphReader(repairs, wanted).rows(path)
 
 
-def read_inputs(scenes: Source, questions: Source, multiple_choice: bool = False) -> Inputs:
-    rows = gqa.question_rows(_unique(questions, "question"), questions.name, multiple_choice)
-    asked = pa.Table.from_batches(row_batches("questions", rows, 16384), schema("questions"))
-    wanted = set(asked["image_id"].unique().to_pylist())
-    records = (pair for pair in _unique(scenes, "image") if pair[0].strip() in wanted)
-    repairs: Counter[str] = Counter()
-    batches = row_batches("scenes", gqa.scene_rows(records, scenes.name, repairs), 1024)
-    parts = [dual_graphs(batch) for batch in batches]
+def scene_row(graph: Any) -> Row:
+    """Of a record of GQA or Visual Genome, or a list of triples as tuples or dicts."""
+    return graph_row("the graph", "graph", graph, Counter())
+
+
+def question_rows(path: Path, multiple_choice: bool = False) -> Iterator[Row]:
+    return QuestionReader(multiple_choice).rows(path)
+
+
+def question_table(rows: Iterable[Row]) -> pa.Table:
+    return pa.Table.from_batches(row_batches("questions", rows, 16384), schema("questions"))
+
+
+def graph_tables(rows: Iterable[Row]) -> DualGraphs:
+    parts = [dual_graphs(batch) for batch in row_batches("scenes", rows, 1024)]
     if not parts:
-        raise DmgnnError(
-            f"{scenes.name} has none of the images that {questions.name} asks about, "
-            f"such as {asked['image_id'][0].as_py()!r}"
-        )
-    return Inputs(DualGraphs(*map(pa.concat_tables, zip(*parts, strict=True))), asked, repairs)
+        return DualGraphs(*(schema(name).empty_table() for name in DualGraphs._fields))
+    return DualGraphs(*map(pa.concat_tables, zip(*parts, strict=True)))
+
+
+def read_inputs(scenes: Path, questions: Path, multiple_choice: bool = False) -> Inputs:
+    asked = QuestionReader(multiple_choice)
+    table = question_table(asked.rows(questions))
+    graphs = GraphReader(Counter(), asked.image_ids)
+    tables = graph_tables(graphs.rows(scenes))
+    asked.require_images(graphs.files, str(scenes))
+    return Inputs(tables, table, graphs.repairs, IDS_MADE in asked.repairs)

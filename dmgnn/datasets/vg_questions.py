@@ -62,8 +62,7 @@ def _questions(
             continue
         question_id = optional(text, entry.get("qa_id"))
         if not question_id:
-            asked[question] += 1
-            question_id = f"{image_id}-{short_hash(question)}-{asked[question]}"
+            question_id = made_id(image_id, question, asked)
             repairs["ids made for questions without a qa_id"] += 1
         rows.append(
             {
@@ -72,14 +71,21 @@ def _questions(
                 "split": split,
                 "question": question,
                 "is_balanced": True,
-                "kind": _kind(optional(tidy, entry.get("type")) or words[0], words),
+                "kind": question_kind(optional(tidy, entry.get("type")) or words[0], words),
                 **answer_columns(question_id, entry, repairs),
             }
         )
     return rows
 
 
-def _kind(first: str, words: list[str]) -> str | None:
+def made_id(image_id: str, question: str, earlier: Counter[str]) -> str:
+    """It does not change when other questions come, go or move. `earlier` counts the repeats."""
+    stem = f"{image_id}-{short_hash(question)}"
+    earlier[stem] += 1
+    return f"{stem}-{earlier[stem]}"
+
+
+def question_kind(first: str, words: list[str]) -> str | None:
     kind = next((word for word in _FIRST_WORDS if first.startswith(word)), None)  # as in "whose"
     return "color" if kind == "what" and not _COLOR_WORDS.isdisjoint(words) else kind
 
@@ -94,13 +100,17 @@ def _choices(question_id: str, entry: Any, repairs: Counter[str]) -> Row:
     answer, decoys = text(entry["answer"]), texts(entry["multiple_choices"])
     if len(decoys) != _DECOYS:
         raise ValueError(f"question {question_id!r} has {len(decoys)} wrong choices, not {_DECOYS}")
+    choices = shuffled_choices(question_id, [answer, *decoys], repairs)
+    return {"answer": answer, "choices": choices}
+
+
+def shuffled_choices(question_id: str, given: list[str], repairs: Counter[str]) -> list[str]:
+    """In an order that does not betray the answer. Of equal ones, the first's spelling is kept."""
     # No model can tell two choices of the same words apart, so neither may count as the wrong one.
     spellings: dict[str, str] = {}
     choices = [
-        spellings.setdefault(" ".join(split_words(choice)) or choice, choice)
-        for choice in (answer, *decoys)
+        spellings.setdefault(" ".join(split_words(choice)) or choice, choice) for choice in given
     ]
     if len(spellings) < len(choices):
         repairs["questions with two choices of the same words"] += 1
-    choices.sort(key=lambda choice: unit_hash(f"{question_id} {choice}"))
-    return {"answer": answer, "choices": choices}
+    return sorted(choices, key=lambda choice: unit_hash(f"{question_id} {choice}"))

@@ -58,11 +58,11 @@ class SceneReader:
     repairs: Counter[str] = field(default_factory=Counter)
 
     def rows(self, records: Records, origin: str) -> Iterator[Row]:
-        yield from converted(records, f"{origin}: image", LAYOUT, self._scene)
+        yield from converted(records, f"{origin}: image", LAYOUT, self.scene)
         for image_id in list(self.further_attributes):  # of images that have no graph
             self._merge_attributes(image_id, {})
 
-    def _scene(self, image_id: str, record: Any) -> Row:
+    def scene(self, image_id: str, record: Any) -> Row:
         objects: dict[str, Row] = {}
         for entry in record["objects"]:
             row = self._object(entry)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from dmgnn.errors import DmgnnError
-from dmgnn.parquet import open_table, schema, table_writer
+from dmgnn.parquet import Row, open_table, schema, table_writer
 from dmgnn.ragged import Ints, list_pointers, owners, pointers
 
 log = logging.getLogger(__name__)
@@ -93,6 +93,12 @@ def dual_graphs(scenes: pa.RecordBatch) -> DualGraphs:
             for name, table in zip(DualGraphs._fields, columns, strict=True)
         )
     )
+
+
+def check_size(scene: Row) -> None:
+    """Refuses a scene row as `dual_graphs` would. Most are too small to need a look."""
+    if 2 * len(scene["relations"]) ** 2 > MAX_MESSAGES:
+        dual_graphs(pa.RecordBatch.from_pylist([scene], schema("scenes")))
 
 
 def write_dual_graphs(

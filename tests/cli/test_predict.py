@@ -67,7 +67,7 @@ def test_a_multiple_choice_model_picks_among_each_questions_choices(predict, tmp
     )
     Model(settings, network, Vocabulary(WORDS), [], seen).save(tmp_path / "model")
     assert predict() == 1
-    assert "lacks the field 'choices'" in capsys.readouterr().err
+    assert "it has no `choices`" in capsys.readouterr().err
     asked = {
         key: record | {"choices": [f"A dog {key}.", f"Red {key}."]}
         for key, record in small_dataset()["questions"]["val"].items()
@@ -102,9 +102,9 @@ ASK = '{"imageId": "040", "question": "What?"}'
     ("changes", "message"),
     [
         ({"questions": f'{{"a": {ASK}, "b": {ASK[:20]}'}, "after record 'a'"),
-        ({"questions": f'{{"a": {ASK}, "a": {ASK}}}'}, "question 'a' occurs more than once"),
+        ({"questions": f'{{"a": {ASK}, "a": {ASK}}}'}, "id 'a' occurs more than once"),
         ({"questions": f'{{"a": {ASK}, "b": {ASK.replace("040", "9")}}}'}, "about image '9'"),
-        ({"scenes": '{"1": {"objects": {}}}'}, "has none of the images"),
+        ({"scenes": '{"1": {"objects": {}}}'}, "its ids are like '1'"),
         ({"scenes": ""}, "scenes.json is not whole"),
         ({"out": "model"}, "not a regular file"),
         ({"out": "questions.json"}, "would overwrite an input"),

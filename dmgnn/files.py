@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 import os
@@ -19,9 +20,31 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         yield draft
-        draft.replace(path)
+        move_whole(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move_whole(draft: Path, path: Path) -> None:
+    """Some file systems report a full disk only on a flush, and a crash can empty a file."""
+    with draft.open("rb") as stream:
+        os.fsync(stream.fileno())
+    draft.replace(path)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that kills left. Nothing else may be writing `path`."""
+    path = path.resolve()
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft*"):
+        draft.unlink(missing_ok=True)
+
+
+def link(path: Path, target: Path) -> None:
+    """Make `path` a symbolic link to `target`, unless it is one."""
+    if path.resolve() != target.resolve():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.symlink_to(target.absolute())
 
 
 def write_text(path: Path, text: str) -> None:

@@ -55,7 +55,7 @@ def seed_entry(
             PARENT: parent_id,
             NOTE: description,
             _COMMIT: training["commit"],
-            "threads": training["threads"],
+            **{name: training.get(name) for name in ("threads", "devices", "resumes")},
             **{f"version_{name}": value for name, value in training["versions"].items()},
         },
         files=dict.fromkeys(_files(seed, scratch)),

@@ -50,9 +50,9 @@ class Seed:
     def metrics(self) -> dict[str, float]:
         training = self.training
         facts = {name: training[name] for name in _FACTS if training.get(name) is not None}
-        seconds = {"training_seconds": training["finished"] - training["started"]}
+        seconds = training.get("seconds", training["finished"] - training["started"])
         scores = flat_metrics(read_json(self.evaluation_folder / METRICS))
-        return with_allowed_names(scores) | facts | seconds
+        return with_allowed_names(scores) | facts | {"training_seconds": seconds}
 
     @property
     def curves(self) -> dict[str, list[float]]:

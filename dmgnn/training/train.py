@@ -16,7 +16,7 @@ import torch
 
 from dmgnn.datasets.roles import HOLDOUT, TRAIN, image_ids
 from dmgnn.devices import choose_device
-from dmgnn.files import sha256, write_json
+from dmgnn.files import digest, sha256, write_json
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.kernels.message_passing import choose_kernel
 from dmgnn.models.folder import Model
@@ -26,9 +26,11 @@ from dmgnn.parquet import read_table
 from dmgnn.resources import ROOT
 from dmgnn.settings import ModelSettings, TrainingSettings
 from dmgnn.text import Vocabulary
+from dmgnn.training.checkpoint import Checkpoint
 from dmgnn.training.inference import fit_temperature
 from dmgnn.training.loop import best_epoch, fit
 from dmgnn.training.material import Material
+from dmgnn.training.team import joined
 
 log = logging.getLogger(__name__)
 
@@ -55,27 +57,35 @@ def train_model(
     settings: dict[str, Any],
     seed: int,
     folder: Path,
+    checkpoints: Path | None = None,
+    checkpoint_seconds: float = float("inf"),
 ) -> None:
-    started = time.time()
+    """`checkpoints` is a folder for this version of the code. Under torchrun, work is shared."""
     model_settings, training = ModelSettings.pick(settings), TrainingSettings.pick(settings)
     model_settings.check(str(folder))
     device = choose_device(training.device)
     kernel = choose_kernel(training.kernel, device)
     data = {path.stem: sha256(path) for path in (*graphs, embeddings, questions, images)}
+    name = digest([asdict(model_settings), asdict(training), seed, data, device.type, kernel])
+    checkpoint = Checkpoint(checkpoints and checkpoints / f"{name}.pt", checkpoint_seconds)
     commit = _commit()
     vocabulary, vectors = _read_embeddings(embeddings)
     tables = DualGraphs(*map(read_table, graphs))
     material = Material(tables, vocabulary, questions, images, model_settings, training, seed)
 
     torch.manual_seed(seed)
-    network = build_network(model_settings, vectors, len(material.answers), kernel).to(device)
+    network = build_network(model_settings, vectors, len(material.answers), kernel)
     outside = 0 if network.points else material.outside_answer_list
     log.info(
         f"training on {material.given - outside:,} given questions on {device.type}; {outside:,} "
         f"more have none of the {len(material.answers):,} commonest answers"
     )
     holdout = material.holdout()
-    history = fit(network, partial(material.epoch, network.points), holdout, training, seed)
+    with joined(device) as team:
+        questions_of = partial(material.epoch, network.points)
+        history = fit(network.to(device), questions_of, holdout, training, seed, checkpoint, team)
+    if not team.leads:
+        return
     temperature = fit_temperature(network, holdout) if training.calibrate else 1.0
 
     seconds = sum(epoch.seconds for epoch in history)
@@ -85,6 +95,7 @@ def train_model(
         "device": device.type,
         "kernel": kernel if network.uses_kernel else None,
         "threads": torch.get_num_threads(),
+        "devices": team.size,
         "commit": commit,
         "versions": {name: version(name) for name in ("dmgnn", "torch")},
         "data_sha256": data,
@@ -92,8 +103,10 @@ def train_model(
         "questions": material.given - outside,
         "questions_outside_answer_list": outside,
         "questions_per_second": sum(epoch.questions for epoch in history) / seconds,
-        "started": started,
+        "started": checkpoint.started,
         "finished": time.time(),
+        "seconds": checkpoint.seconds,
+        "resumes": checkpoint.resumes,
         "best_epoch": best_epoch(history) + 1,
         "history": [epoch._asdict() for epoch in history],
     }

@@ -114,12 +114,15 @@ def test_the_best_holdout_epoch_is_kept():
     assert kept == pytest.approx(max(accuracies))
 
 
-def test_a_loss_that_is_not_finite_stops_training():
+@pytest.mark.parametrize(
+    ("spoilt", "cause"),
+    [("object_encoder.messages.weight_hh", "no weight had been"), ("words.table", "the word vec")],
+)
+def test_a_loss_that_is_not_finite_stops_with_its_cause(spoilt, cause):
     examples, network = examples_of(SCENES, random_questions(SCENES)), small_network()
-    with torch.no_grad():
-        network.object_encoder.messages.weight_hh[0, 1, 0, 0] = torch.nan
+    network.state_dict()[spoilt][..., 0] = torch.nan
     data = Labelled(examples, np.zeros(len(examples), int))
-    with pytest.raises(DmgnnError, match="the loss became nan"):
+    with pytest.raises(DmgnnError, match=f"the loss became nan at step 1 of epoch 1: {cause}"):
         fit(network, lambda _: data, data, TrainingSettings(), seed=0)
 
 

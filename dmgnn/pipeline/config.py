@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable
 from contextlib import suppress
@@ -59,6 +60,8 @@ def _check(value: Any, schema: dict[str, Any], place: str) -> None:
     place = ".".join([place, *map(str, error.absolute_path)])
     if error.validator == "enum":
         raise DmgnnError(f"{place}: {unknown('value', error.instance, error.schema['enum'])}")
+    if error.validator == "type" and error.validator_value == "boolean":
+        raise DmgnnError(f"{place}: {unknown('value', error.instance, ['true', 'false'])}")
     raise DmgnnError(f"{place}: {error.message}")
 
 
@@ -95,7 +98,36 @@ def _complete(value: Any, schema: dict[str, Any], place: str) -> Any:
     return completed
 
 
+def _mappings(entries: Any) -> dict[str, dict[str, Any]]:
+    """The entries that have the right shape. The schema reports the others."""
+    named = entries if isinstance(entries, dict) else {}
+    return {name: entry for name, entry in named.items() if isinstance(entry, dict)}
+
+
+def _check_names(config: dict[str, Any]) -> None:
+    """Config files merge, so a change under a mistyped name would make a new, unused entry."""
+    datasets, models = (_mappings(config.get(key)) for key in ("datasets", "models"))
+    whole = [name for name, entry in datasets.items() if "format" in entry]
+    for name in datasets.keys() - whole:
+        if get_close_matches(name, whole):
+            problem = unknown("dataset", name, whole)
+            raise DmgnnError(f"config.datasets: {problem} A new dataset needs a `format`")
+    mentioned = json.dumps([config | {"models": None}, list(models.values())], default=str)
+    idle = [
+        name
+        for name, entry in models.items()
+        if not entry.keys() & {LIKE, "architecture"} and json.dumps(name) not in mentioned
+    ]
+    for name in idle:
+        if get_close_matches(name, others := models.keys() - idle, cutoff=0.75):
+            raise DmgnnError(
+                f"config.models: {unknown('model', name, others)} A new model that no dataset "
+                f"lists needs `{LIKE}` or `architecture`"
+            )
+
+
 def check_config(config: dict[str, Any]) -> dict[str, Any]:
     completed: dict[str, Any] = _complete(config, SCHEMA, "config")
+    _check_names(completed)
     _check(completed, SCHEMA, "config")
     return completed

@@ -8,6 +8,7 @@ import time
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import requests
 from filelock import FileLock
@@ -34,6 +35,14 @@ class _NotThereError(DmgnnError):
     pass
 
 
+def download_and_link(kept: str, link: Path, **arguments: Any) -> None:
+    """For the workflow, whose output is only the link: `kept` may be another checkout's too."""
+    archive = Path(kept)
+    receipt = archive.with_suffix(".json" if archive.suffix == ".zip" else f"{archive.suffix}.json")
+    download(archive=archive, receipt=receipt, **arguments)
+    files.link(link, archive)
+
+
 def download(
     url: str,
     sha256: str | None,
@@ -48,9 +57,10 @@ def download(
     A file without `members` is text. An `optional` one that is not there becomes an empty file.
     """
     archive.parent.mkdir(parents=True, exist_ok=True)
-    # Snakemake deletes a failed job's outputs, so what must survive has a name of its own.
     partial = archive.with_name(archive.name + ".part")
     with FileLock(archive.with_name(archive.name + ".lock")):
+        if archive.exists():  # another checkout fetched it meanwhile
+            return
         try:
             seen = _fetch_verified(url, sha256, members, partial, first_pause)
         except _NotThereError:
@@ -62,7 +72,7 @@ def download(
             return
         checked = "sha256" if sha256 else "crc" if members else None
         files.write_json(receipt, {"sha256": seen, "bytes": _size(partial), "checked": checked})
-        partial.replace(archive)
+        files.move_whole(partial, archive)
         _validator_file(partial).unlink(missing_ok=True)
     log.info("%s: SHA-256 %s", archive.name, seen)
 

@@ -1,29 +1,35 @@
-"""The network that settings describe."""
+"""The network that settings describe.
+
+Each is imported only when it is built, so a training's code hash holds no other architecture. The
+workflow reads this module while it plans, which is why torch is not imported.
+"""
 
 from __future__ import annotations
 
-from torch import Tensor
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from dmgnn.models.blind import ChoicesOnly, Commonest, QuestionOnly
-from dmgnn.models.network import Network
-from dmgnn.models.paper import DmGnn
-from dmgnn.models.plus.network import DmGnnPlus
 from dmgnn.settings import ModelSettings
 
-_BLIND = {"question-only": QuestionOnly, "choices-only": ChoicesOnly, "commonest": Commonest}
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from dmgnn.models.network import Network
+
+NETWORKS = {
+    "dmgnn": "dmgnn.models.paper:DmGnn",
+    "dmgnn-plus": "dmgnn.models.plus.network:DmGnnPlus",
+    "gat": "dmgnn.models.gat:GraphAttention",
+    "question-only": "dmgnn.models.blind:QuestionOnly",
+    "choices-only": "dmgnn.models.blind:ChoicesOnly",
+    "commonest": "dmgnn.models.blind:Commonest",
+}
 
 
 def build_network(
     settings: ModelSettings, vectors: Tensor, answers: int, kernel: str = "auto"
 ) -> Network:
     """`vectors` is [words, width], standardised. `answers` is 0 for multiple choice."""
-    if settings.architecture == "dmgnn":
-        return DmGnn(settings, vectors, answers, kernel)
-    if settings.architecture == "dmgnn-plus":
-        return DmGnnPlus(settings, vectors, answers, kernel)
-    if settings.architecture == "gat":
-        from dmgnn.models.gat import GraphAttention  # PyG takes seconds to import
-
-        return GraphAttention(settings, vectors, answers)
-    network: Network = _BLIND[settings.architecture](settings, vectors, answers)
+    kind = resolve_name(NETWORKS[settings.architecture])
+    network: Network = kind(settings, vectors, answers, *([kernel] if kind.uses_kernel else []))
     return network

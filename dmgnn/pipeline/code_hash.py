@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from functools import cache
 from pathlib import Path
 
 from dmgnn.files import digest, read_json
 from dmgnn.resources import PACKAGE, TABLE_SCHEMAS
 
-# Absolute imports, at any depth, and modules named in a string to be imported later.
+# Absolute imports, at any depth, and modules named in a string to be imported later. A string such
+# as `module:name` is not followed: a job that loads one says so.
 _MENTION = re.compile(
     r"""from (dmgnn[\w.]*) import (\([^)]*\)|.*)|import (dmgnn[\w.]*)|["'](dmgnn[\w.]*)["']"""
 )
@@ -20,7 +20,6 @@ def _path(module: str) -> Path:
     return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
 
 
-@cache
 def _imports(module: str) -> set[str]:
     found = set()
     for origin, names, plain, quoted in _MENTION.findall(_path(module).read_text("utf-8")):
@@ -28,8 +27,8 @@ def _imports(module: str) -> set[str]:
     return {name for name in found if name and _path(name).is_file()}
 
 
-def modules_used(module: str) -> set[str]:
-    used, waiting = set(), {module}
+def modules_used(*modules: str) -> set[str]:
+    used, waiting = set(), set(modules)
     while waiting:
         used |= waiting
         waiting = {name for importer in waiting for name in _imports(importer)} - used
@@ -42,9 +41,8 @@ def _tables_named(source: str) -> list[Path]:
     return sorted(path for path in TABLE_SCHEMAS.glob("*.json") if path.stem in names)
 
 
-@cache
-def code_hash(module: str) -> str:
-    used = modules_used(module)
+def code_hash(*modules: str) -> str:
+    used = modules_used(*modules)
     sources = [_path(name).read_text("utf-8") for name in sorted(used)]
     schemas = _tables_named("".join(sources)) if "dmgnn.parquet" in used else []
     columns = [json.dumps(read_json(path)["columns"]) for path in schemas]

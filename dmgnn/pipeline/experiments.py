@@ -79,9 +79,9 @@ class Experiments:
             table: [variant for model in own[key] for variant in variants_of[model]]
             for table, key in COMPARISONS.items()
         }
-        # The other tables' models are checked when they train: few runs ask for them.
+        # The other tables' models are checked before a run that trains them: few runs ask for them.
         for variant in self.comparisons["accuracy"]:
-            ModelSettings.pick(self.settings[variant]).check(f"model {variant}")
+            self.check(variant)
         self.warnings = [
             f"{model} sets its own {name}, so it is not in the sweep of dataset {dataset}; "
             f"sweep it under model_settings.{model}"
@@ -89,6 +89,9 @@ class Experiments:
             for model in own["models"]
             if is_sweep(name, values) and _chosen(model, models, own)[name] != values
         ]
+
+    def check(self, variant: str) -> None:
+        ModelSettings.pick(self.settings[variant]).check(f"model {variant}")
 
     def runs(self, comparison: str = "accuracy") -> list[tuple[str, int]]:
         """The variant and seed of each training in a table."""

@@ -9,12 +9,17 @@ from typing import Any
 from dmgnn.datasets.archives import content_hash
 from dmgnn.datasets.sources import Archive
 from dmgnn.errors import DmgnnError
+from dmgnn.files import link
+
+# Rules read downloads through links of this checkout's own. Snakemake deletes and touches a rule's
+# outputs, and other checkouts may be reading the download folder.
+LINKS = Path("results/.downloads")
 
 
 class Locator:
     def __init__(self, dataset: str, download_folder: Path) -> None:
         self._dataset, self._download_folder = dataset, download_folder
-        self.downloads: dict[str, dict[str, Any]] = {}  # the arguments of `download`, by path
+        self.downloads: dict[str, dict[str, Any]] = {}  # the arguments of `download`, by link
         # Of the user's own files, by path. Snakemake would miss an older file put in its place.
         self.contents: dict[str, str] = {}
 
@@ -35,9 +40,9 @@ class Locator:
         url = f"{source.rstrip('/')}/{archive.file}"
         # A folder per address: two mirrors may serve different files under one name.
         address = hashlib.sha256(url.encode()).hexdigest()[:12]
-        path = str(self._download_folder / address / archive.file)
+        path, kept = (str(top / address / archive.file) for top in (LINKS, self._download_folder))
         members = [*archive.members.values()]
-        self.downloads[path] = {"url": url, "sha256": sha256, "members": members}
+        self.downloads[path] = {"url": url, "sha256": sha256, "members": members, "kept": kept}
         return path
 
     def locate_optional(self, archive: Archive, source: str) -> str | None:
@@ -50,6 +55,15 @@ class Locator:
             return path
         present = (Path(source).expanduser() / archive.file).is_file()
         return self.locate(archive, source) if present else None
+
+
+def link_downloads(downloads: dict[str, dict[str, Any]]) -> None:
+    """Before Snakemake plans, so that only what the download folder lacks takes a job."""
+    for path, arguments in downloads.items():
+        if (kept := Path(arguments["kept"])).exists():
+            link(Path(path), kept)
+        else:
+            Path(path).unlink(missing_ok=True)
 
 
 def _is_address(source: str) -> bool:

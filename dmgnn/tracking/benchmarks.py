@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dmgnn.files import read_json, write_json
+from dmgnn.files import read_json
 from dmgnn.tracking.experiment import Entry, logging_to, with_allowed_names
+from dmgnn.tracking.receipts import write_receipt
 
 
 def _numbers(name: str, value: Any) -> Iterator[tuple[str, float]]:
@@ -32,4 +33,4 @@ def log_benchmark(dataset: str, scene_graphs: str, result: Path, receipt: Path) 
         # No two measurements have the same timings.
         earlier = next((run for run in experiment.runs if run.data.metrics == timings), None)
         run = experiment.write(entry, earlier)
-    write_json(receipt, {"experiment": "benchmarks", "run_id": run.info.run_id})
+    write_receipt(receipt, "benchmarks", run_id=run.info.run_id)

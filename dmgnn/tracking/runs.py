@@ -1,7 +1,4 @@
-"""Logs a comparison from its files, so that no training waits on a server.
-
-One job logs all of its runs, because opening MLflow takes far longer than logging a run.
-"""
+"""Logs models and comparisons from their files, so that no training waits on a server."""
 
 from __future__ import annotations
 
@@ -32,6 +29,7 @@ from dmgnn.tracking.experiment import (
     Experiment,
     logging_to,
 )
+from dmgnn.tracking.receipts import write_receipt
 from dmgnn.tracking.seeds import Seed
 from dmgnn.tracking.views import colour, save_view
 
@@ -71,9 +69,9 @@ def _log_model(
     experiment: Experiment,
     dataset: str,
     description: str,
-    comparison: str,
     model: str,
     seeds: list[Seed],
+    tags: dict[str, str],
 ) -> str:
     """A parent is the mean of exactly its children, so other seeds need another parent.
 
@@ -95,7 +93,7 @@ def _log_model(
         if name in EDITABLE or not name.startswith(("mlflow.", "dmgnn."))
     }
     own = {COLOUR: colour(len(experiment.tagged(KIND, "model")))}
-    entry = replace(entry, tags=entry.tags | own | kept | {comparison: "true"})
+    entry = replace(entry, tags=entry.tags | own | kept | tags)
     parent_id = _write(experiment, entry, SEEDS_TAG).info.run_id
     for run in outdated:
         for child in experiment.tagged(PARENT, run.info.run_id):
@@ -124,6 +122,26 @@ def _log_report(experiment: Experiment, entry: Entry) -> str:
     return run_id
 
 
+def _seeds(folders: list[Path], metrics: list[Path]) -> list[Seed]:
+    return [Seed(folder, scores.parent) for folder, scores in zip(folders, metrics, strict=True)]
+
+
+def log_model(
+    dataset: str,
+    description: str,
+    scene_graphs: str,
+    model: str,
+    folders: list[Path],
+    metrics: list[Path],
+    receipt: Path,
+    **_: list[Path],  # the files that lie beside each metric file
+) -> None:
+    """One model with all its seeds, whatever becomes of the other models."""
+    with logging_to(dataset, scene_graphs=scene_graphs) as experiment:
+        run_id = _log_model(experiment, dataset, description, model, _seeds(folders, metrics), {})
+    write_receipt(receipt, dataset, run_id=run_id)
+
+
 def log_comparison(
     dataset: str,
     description: str,
@@ -134,13 +152,16 @@ def log_comparison(
     metrics: list[Path],
     reports: list[Path],
     receipt: Path,
-    **_: list[Path],  # the files that lie beside each metric file
+    **_: list[Path],  # the models' receipts
 ) -> None:
-    """`models` names the model of each folder and metric file."""
-    seeds = [Seed(folder, scores.parent) for folder, scores in zip(folders, metrics, strict=True)]
+    """`models` names the model of each folder and metric file.
+
+    It logs what the store lacks of them too, since their receipts may be from another store.
+    """
+    seeds = _seeds(folders, metrics)
     with logging_to(dataset, scene_graphs=scene_graphs) as experiment:
         parents = {
-            model: _log_model(experiment, dataset, description, comparison, model, each)
+            model: _log_model(experiment, dataset, description, model, each, {comparison: "true"})
             for model, each in by_model(models, seeds).items()
         }
         for run in experiment.tagged(comparison, "true"):
@@ -148,4 +169,4 @@ def log_comparison(
                 experiment.untag(run, comparison)
         save_view(experiment, comparison)
         report = _log_report(experiment, report_entry(dataset, description, comparison, reports))
-    write_json(receipt, {"experiment": dataset, "models": parents, "report": report})
+    write_receipt(receipt, dataset, models=parents, report=report)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from filelock import FileLock
 
 from dmgnn.errors import DmgnnError
+from dmgnn.files import remove_drafts, replacing
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -27,6 +28,7 @@ _FOLDER = Path("results")
 _SQLITE = "sqlite:///"
 _ARTIFACTS = "mlflow.artifacts"  # a folder beside a SQLite store
 _NO_TELEMETRY = "MLFLOW_DISABLE_TELEMETRY"
+_RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 _ENVIRONMENT = {
     _NO_TELEMETRY: "true",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it would print a server's password
@@ -43,7 +45,7 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or _own_uri()
 
 
-def _sqlite_file() -> Path | None:
+def sqlite_file() -> Path | None:
     uri = tracking_uri()
     is_sqlite = uri.startswith(_SQLITE)
     return Path(uri.removeprefix(_SQLITE).split("?")[0]).resolve() if is_sqlite else None
@@ -84,7 +86,7 @@ def _mlflow(advice: str) -> Iterator[None]:
 
 def _beside_the_store(location: str) -> str:
     """Where artifacts are now. MLflow records absolute paths, which a move or a copy outdates."""
-    file, found = _sqlite_file(), re.fullmatch(rf"file://.*/{re.escape(_ARTIFACTS)}(/.*)", location)
+    file, found = sqlite_file(), re.fullmatch(rf"file://.*/{re.escape(_ARTIFACTS)}(/.*)", location)
     return (file.parent / _ARTIFACTS).as_uri() + found[1] if file and found else location
 
 
@@ -98,6 +100,17 @@ def _record_move(file: Path) -> None:
             )
 
 
+def _create(file: Path) -> None:
+    """Aside, because MLflow cannot open a store whose making was cut off."""
+    from mlflow import MlflowClient
+
+    remove_drafts(file)
+    for leftover in ("journal", "wal", "shm"):  # SQLite would apply a deleted store's to this one
+        Path(f"{file}-{leftover}").unlink(missing_ok=True)
+    with replacing(file) as draft:
+        MlflowClient(f"{_SQLITE}{draft}")
+
+
 @contextmanager
 def open_experiment(name: str) -> Iterator[tuple[MlflowClient, str]]:
     """A client to log with, and the experiment's id. One job at a time gets them."""
@@ -105,12 +118,16 @@ def open_experiment(name: str) -> Iterator[tuple[MlflowClient, str]]:
         "Check MLFLOW_TRACKING_URI and run again; trained models are kept. The target `tables` "
         "does without MLflow"
     )
-    _FOLDER.mkdir(exist_ok=True)
+    # MLflow's default retries a dead server for minutes, and each model's job would.
+    os.environ.setdefault(_RETRIES, "3")
+    file = sqlite_file()
     # Parallel jobs would race to create the store, the experiment, or a run that both log.
-    with _mlflow(advice), FileLock(_FOLDER / ".mlflow.lock"):
+    with _mlflow(advice), FileLock((file.parent if file else _FOLDER) / ".mlflow.lock"):
         from mlflow import MlflowClient
 
-        client, file = MlflowClient(tracking_uri()), _sqlite_file()
+        if file and not (file.exists() and file.stat().st_size):
+            _create(file)
+        client = MlflowClient(tracking_uri())
         experiment = client.get_experiment_by_name(name)
         if file:
             _record_move(file)
@@ -127,7 +144,7 @@ def _exists(uri: str) -> bool:
     """A client fills any database that it is pointed at with MLflow's tables."""
     from sqlalchemy import NullPool, create_engine, inspect
 
-    if (file := _sqlite_file()) and not file.is_file():
+    if (file := sqlite_file()) and not file.is_file():
         return False
     if uri.startswith(("sqlite", "postgresql", "mysql", "mssql")):
         return inspect(create_engine(uri, poolclass=NullPool)).has_table("experiments")
@@ -136,8 +153,7 @@ def _exists(uri: str) -> bool:
 
 @contextmanager
 def open_to_read() -> Iterator[MlflowClient]:
-    # Someone is waiting, and MLflow's default retries a dead server for minutes.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+    os.environ.setdefault(_RETRIES, "1")  # someone is waiting
     with _mlflow(_READING_ADVICE):
         from mlflow import MlflowClient
 

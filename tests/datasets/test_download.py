@@ -5,11 +5,12 @@ import subprocess
 import sys
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
 import pytest
 
-from dmgnn.datasets.download import ATTEMPTS, download
+from dmgnn.datasets.download import ATTEMPTS, download, download_and_link
 from dmgnn.errors import DmgnnError
 from tests.server import serving
 
@@ -138,8 +139,18 @@ def test_resumes_after_a_kill(server, fetch, tmp_path):
     assert server.starts == [0, kept]
 
 
-def test_a_text_file_is_not_confused_with_a_page(server, fetch):
+def test_a_text_file_is_not_confused_with_a_page(server, fetch, tmp_path):
     server.files["a.txt"], server.script = b"dog,dogs\n" * 50, ["page", "cut"]
     assert fetch("a.txt", members=()) == server.files["a.txt"]
+    (tmp_path / "a.zip").unlink()
     with pytest.raises(DmgnnError, match="its SHA-256 is"):
         fetch("a.txt", "0" * 64, members=())
+
+
+def test_checkouts_that_share_a_folder_fetch_once(server, tmp_path):
+    kept, links = tmp_path / "shared/a.zip", [tmp_path / f"{n}/a.zip" for n in range(4)]
+    arguments = {"url": f"{server.url}/a.zip", "sha256": None, "members": ["data.json"]}
+    with ThreadPoolExecutor(len(links)) as pool:
+        list(pool.map(lambda link: download_and_link(str(kept), link, **arguments), links))
+    assert server.starts == [0]
+    assert [link.read_bytes() for link in links] == [BODY] * len(links)

@@ -5,8 +5,11 @@ import sys
 import pytest
 
 from dmgnn.errors import DmgnnError
+from dmgnn.tracking.receipts import remove_void_receipts
 from dmgnn.tracking.store import how_to_open, open_experiment
+from tests.scenes import REPOSITORY
 from tests.server import serving
+from tests.tracking.results import log, logged, train
 
 
 def test_telemetry_is_off(checkout):
@@ -35,3 +38,42 @@ def test_a_broken_tracking_server_gets_one_line(tmp_path, monkeypatch):
             pass
     assert "secret" not in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+def test_eight_jobs_at_once_on_a_fresh_store(checkout):
+    """They are forked once MLflow is imported, so that they really start together."""
+    (checkout / "results/mlflow.db").unlink()
+    models = [f"model{number}" for number in range(8)]
+    for model in models:
+        train(model)
+    program = """
+import multiprocessing, sys
+from pathlib import Path
+import mlflow.store.tracking.sqlalchemy_store
+from dmgnn.tracking.runs import log_model
+
+def log(model):
+    folder, scores = (Path(f"results/toy/{top}/{model}/seed0") for top in ("models", "evaluations"))
+    log_model("toy", "", "motifs", model, [folder], [scores / "metrics.json"], Path(model))
+
+with multiprocessing.get_context("fork").Pool(8) as pool:
+    pool.map(log, sys.argv[1:], chunksize=1)
+"""
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    subprocess.run([sys.executable, "-c", program, *models], env=environment, check=True)
+    runs = logged()
+    assert runs.keys() == {model + end for model in models for end in ("", " seed0")}
+    assert {run.info.status for run in runs.values()} == {"FINISHED"}
+
+
+def test_a_receipt_is_void_once_its_store_lacks_the_run(checkout, monkeypatch):
+    store, receipt = checkout / "results/mlflow.db", checkout / "results/toy/mlflow/accuracy.json"
+    empty = store.read_bytes()
+    train("full")
+    log({"full": 1})
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{checkout / 'other.db'}")
+    remove_void_receipts([receipt])
+    assert receipt.exists()
+    store.write_bytes(empty)  # as opening the UI makes it
+    remove_void_receipts([receipt])
+    assert not receipt.exists()

@@ -3,9 +3,11 @@ import sys
 from dataclasses import fields
 
 import pytest
+import yaml
 
 from dmgnn.errors import DmgnnError
 from dmgnn.kernels.message_passing import KERNELS
+from dmgnn.models.networks import NETWORKS
 from dmgnn.pipeline.code_hash import modules_used
 from dmgnn.pipeline.config import SCHEMA
 from dmgnn.pipeline.plan import Plan
@@ -22,6 +24,7 @@ def test_the_schema_lists_the_codes_settings_and_kernels():
     names = [field.name for kind in (ModelSettings, TrainingSettings) for field in fields(kind)]
     assert list(SCHEMA["$defs"]["setting_values"]["properties"]) == names
     assert set(SCHEMA["$defs"]["kernel"]["enum"]) == {"auto", *KERNELS}
+    assert SCHEMA["$defs"]["setting_values"]["properties"]["architecture"]["enum"] == [*NETWORKS]
 
 
 def test_a_models_settings_win_over_the_datasets_and_are_typed():
@@ -36,6 +39,8 @@ def test_a_models_settings_win_over_the_datasets_and_are_typed():
     [
         ({"model": {"learning_rat": 1}}, "models.mine: unknown key .* 'learning_rate'"),
         ({"model": {"kernel": "numbaa"}}, "mine.kernel: unknown value .* 'numba'"),
+        ({"model": {"boxes": "flase"}}, "mine.boxes: unknown value .* 'false'"),
+        ({"seed": 2}, "datasets.d: unknown key 'seed'; did you mean 'seeds'"),
         ({"model": {"epochs": 0}}, "mine.epochs: 0 is less than"),
         ({"model": {"learning_rate": float("nan")}}, "mine.learning_rate"),
         ({"model": {"steps": [1, -1]}}, "mine.steps.1: -1 is less than"),
@@ -55,6 +60,19 @@ def test_a_models_settings_win_over_the_datasets_and_are_typed():
 def test_a_mistake_is_named_before_any_job(changes, message):
     with pytest.raises(DmgnnError, match=message):
         plan(**changes)
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "message"),
+    [("datasets", "dmeo", "dataset 'dmeo'.* 'demo'"), ("models", "dmgn", "model 'dmgn'.* 'dmgnn'")],
+)
+def test_a_change_under_a_mistyped_name_is_refused(key, name, message):
+    config = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())
+    config["models"] |= {"dmgnn2": {"like": "dmgnn"}, "wide": {"hidden": 99}}  # unused, and meant
+    Plan(config)
+    config[key][name] = {}
+    with pytest.raises(DmgnnError, match=message):
+        Plan(config)
 
 
 def test_a_checksum_belongs_to_its_address():

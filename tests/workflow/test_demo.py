@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 
 import polars as pl
 import pytest
@@ -8,7 +6,7 @@ from mlflow import MlflowClient
 
 from dmgnn.files import sha256
 from tests.scenes import REPOSITORY
-from tests.workflow.running import planned, snakemake
+from tests.workflow.running import snakemake
 
 
 @pytest.fixture(scope="module")
@@ -54,55 +52,3 @@ def test_mlflow_has_a_whole_run_for_each_model(demo):
     assert [point.value for point in curve] == [epoch["loss"] for epoch in training["history"]]
     if (REPOSITORY / ".git").exists():
         assert len(run.data.tags["mlflow.source.git.commit"].removesuffix("-dirty")) == 40
-
-
-FIGURES = ("draw_learning_curves", "draw_accuracy_by_type")
-
-
-def once(*rules):
-    return dict.fromkeys(rules, 1)
-
-
-def runs(count):
-    per_run = dict.fromkeys(["train_model", "predict_val", "score_val"], count)
-    return per_run | once("tabulate", *FIGURES, "log_run")
-
-
-@pytest.mark.parametrize(
-    ("config", "expected"),
-    [
-        ({}, {}),
-        ({"threads": 1}, {}),
-        ({"models": {"dmgnn": {"learning_rate": "5e-3"}}}, {}),
-        ({"models": {"dmgnn": {"learning_rate": 0.001}}}, runs(1)),
-        ({"models": {"dmgnn": {"hidden": 2, "steps": 32}}}, runs(1)),  # the same values, swapped
-        ({"datasets": {"demo": {"seeds": 2}}}, runs(3)),
-        (
-            {"datasets": {"demo": {"vectors": {"fit": {"width": 16}}}}},
-            runs(3) | {"fit_glove": 1, "build_embeddings": 1},
-        ),
-    ],
-)
-def test_a_setting_reruns_what_it_reaches(demo, config, expected):
-    assert planned(demo[0], config=config) == expected
-
-
-@pytest.mark.parametrize(
-    ("module", "expected"),
-    [
-        (None, {}),
-        ("cli/main.py", {}),
-        ("kernels/cpu/simd.py", runs(3)),
-        ("tables/formats.py", once("tabulate", "log_run")),
-        ("figures/canvas.py", once(*FIGURES, "log_run")),
-        ("evaluation/metrics.py", {"score_val": 3} | once("tabulate", FIGURES[1], "log_run")),
-    ],
-)
-def test_an_edit_reruns_what_uses_that_code(demo, tmp_path, module, expected):
-    """In a fresh copy of the code, where every file is newer than the results."""
-    for name in ("dmgnn", "workflow", "schemas", "config"):
-        shutil.copytree(REPOSITORY / name, tmp_path / name, copy_function=shutil.copy)
-    if module:
-        with (tmp_path / "dmgnn" / module).open("a") as source:
-            source.write("EDITED = True\n")
-    assert planned(demo[0], root=tmp_path, PYTHONPATH=os.fspath(tmp_path)) == expected

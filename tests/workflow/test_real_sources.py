@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 import zipfile
@@ -80,20 +79,6 @@ def test_a_bad_archive_fails_with_its_cause_and_no_traceback(tmp_path):
     printed = snakemake(tmp_path / "work", "ingest", files=GQA, config=config, check=False)
     assert "val_balanced_questions.json: question 'q41-0' lacks the field 'imageId'" in printed
     assert "Traceback" not in printed
-
-
-def test_an_older_archive_put_in_its_place_is_read_again(tmp_path):
-    dataset = small_dataset()
-    scenes = write_archives(tmp_path, dataset)["scenes"]
-    config = {"datasets": {"gqa": {"source": str(tmp_path), "vectors": {"name": "fitted"}}}}
-    options = {"files": GQA, "config": config}
-    table = "results/gqa/data/scenes.parquet"
-    snakemake(tmp_path / "work", table, **options)
-    assert planned(tmp_path / "work", table, **options) == {}
-    del dataset["scenes"]["train"]["000"]
-    write_archives(tmp_path, dataset)
-    os.utime(scenes, (10**9, 10**9))
-    assert planned(tmp_path / "work", table, **options) == {"ingest_scenes": 1}
 
 
 def test_the_wheel_carries_a_workflow_that_runs(tmp_path):

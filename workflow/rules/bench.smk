@@ -10,10 +10,14 @@ rule run_benchmark:
     wildcard_constraints:
         kind="kernel|train|predict",
     threads: lambda _: workflow.cores  # all of them, so that no other job disturbs the timing
+    resources:
+        gpu=gpus(plan.bench["device"]),
     params:
         job=lambda w: job("dmgnn.bench.stage:bench_dataset", kind=w.kind, **plan.bench),
     run:
-        run_job(params.job, input, output, log, min(threads, plan.threads))
+        run_job(
+            params.job, input, output, log, min(threads, plan.threads), device=plan.bench["device"]
+        )
 
 
 rule log_benchmark:
@@ -23,6 +27,9 @@ rule log_benchmark:
         receipt="results/{dataset}/bench/{kind}.mlflow.json",
     log:
         "results/{dataset}/logs/track_bench_{kind}.log",
+    localrule: True
+    resources:
+        mlflow=1,
     params:
         job=lambda w: job(
             "dmgnn.tracking.benchmarks:log_benchmark",

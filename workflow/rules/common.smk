@@ -7,10 +7,15 @@ from snakemake.settings.types import DeploymentMethod
 
 from dmgnn.errors import DmgnnError
 from dmgnn.files import digest
+from dmgnn.models.networks import NETWORKS
 from dmgnn.pipeline.experiments import COMPARISONS
 from dmgnn.pipeline.jobs import job, run_job
+from dmgnn.pipeline.ledger import correct_records
+from dmgnn.pipeline.lifeline import LIFELINE
+from dmgnn.pipeline.locator import LINKS, link_downloads
 from dmgnn.pipeline.plan import Plan
 from dmgnn.tables.paper import attention_panels
+from dmgnn.tracking.receipts import remove_void_receipts
 from dmgnn.tracking.store import how_to_open
 
 try:
@@ -25,7 +30,15 @@ for dataset in RUN.values():
     for warning in dataset.experiments.warnings:
         logger.warning(warning)
 
+# What Snakemake cannot see for itself. A cluster's jobs read this file too, and must leave it be.
+if workflow.is_main_process:
+    correct_records()
+    link_downloads(plan.downloads)
+    for receipts in ("*/mlflow/**/*.json", "*/bench/*.mlflow.json"):
+        remove_void_receipts(Path("results").glob(receipts))
+
 GLOVE_SCRIPT = ROOT / "workflow" / "scripts" / "fit_glove.py"
+GLOVE_CODE = digest([GLOVE_SCRIPT.read_text("utf-8")])
 
 # Through the environment: a path in the rule would make moving the checkout a reason to rerun.
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -45,6 +58,28 @@ wildcard_constraints:
 def glove_script_arguments(wildcards):
     settings = plan[wildcards].config["vectors"]["fit"]
     return [f"--{name}={value}" for name, value in sorted(settings.items())]
+
+
+def by_content(wildcards, files):
+    """The user's own files count by their content, which is in the job's param, and not by date."""
+    if isinstance(files, dict):
+        return {name: by_content(wildcards, each) for name, each in files.items()}
+    if isinstance(files, list):
+        return [by_content(wildcards, each) for each in files]
+    return ancient(files) if files in plan[wildcards].contents else files
+
+
+def settings_of(wildcards):
+    return plan[wildcards].experiments.settings[wildcards.model]
+
+
+def gpus(device, count=1):
+    return 0 if device == "cpu" else count
+
+
+def of_each_seed(pattern):
+    """An input function for that file of every seed of a model."""
+    return lambda w: expand(pattern, **w, seed=range(plan[w].experiments.seeds[w.model]))
 
 
 def of_each_run(pattern):
@@ -90,6 +125,15 @@ def all_reports(comparison, folder=""):
         for path in reports(name, comparison)
         if path.startswith(f"results/{name}/{folder}")
     ]
+
+
+def check_models(jobs):
+    """Sizes must suit only the models that are about to train."""
+    for wildcards in (each.wildcards for each in jobs if each.name == "train_model"):
+        try:
+            plan[wildcards].experiments.check(wildcards.model)
+        except DmgnnError as error:
+            raise WorkflowError(str(error)) from None
 
 
 def show_results(jobs):

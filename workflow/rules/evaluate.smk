@@ -10,14 +10,16 @@ rule predict_val:
     log:
         "results/{dataset}/logs/{model}/seed{seed}/predict.log",
     threads: plan.threads
+    resources:
+        gpu=lambda w: gpus(settings_of(w)["device"]),
     params:
         job=lambda w: job(
             "dmgnn.evaluation.predict:predict_val",
-            device=plan[w].experiments.settings[w.model]["device"],
-            kernel=plan[w].experiments.settings[w.model]["kernel"],
+            device=settings_of(w)["device"],
+            kernel=settings_of(w)["kernel"],
         ),
     run:
-        run_job(params.job, input, output, log, threads)
+        run_job(params.job, input, output, log, threads, device=settings_of(wildcards)["device"])
 
 
 rule score_val:

@@ -1,6 +1,6 @@
 rule ingest_scenes:
     input:
-        unpack(lambda w: plan[w].ingestion.scenes.files),
+        unpack(lambda w: by_content(w, plan[w].ingestion.scenes.files)),
     output:
         table="results/{dataset}/data/scenes.parquet",
         report="results/{dataset}/data/scenes.json",
@@ -14,7 +14,7 @@ rule ingest_scenes:
 
 rule ingest_questions:
     input:
-        unpack(lambda w: plan[w].ingestion.questions.files),
+        unpack(lambda w: by_content(w, plan[w].ingestion.questions.files)),
     output:
         table="results/{dataset}/data/questions.parquet",
         report="results/{dataset}/data/questions.json",
@@ -28,7 +28,7 @@ rule ingest_questions:
 
 rule ingest_choices:
     input:
-        unpack(lambda w: plan[w].ingestion.choices.files),
+        unpack(lambda w: by_content(w, plan[w].ingestion.choices.files)),
         questions=rules.ingest_questions.output.table,
     output:
         table="results/{dataset}/data/choices.parquet",

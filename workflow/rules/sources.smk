@@ -1,17 +1,17 @@
 rule download_archive:
     output:
-        archive=str(plan.download_folder / "{address}" / "{name}.zip"),
-        receipt=str(plan.download_folder / "{address}" / "{name}.json"),
+        link=str(LINKS / "{address}" / "{name}.zip"),
     log:
-        str(plan.download_folder / "{address}" / "{name}.log"),
+        str(LINKS / "{address}" / "{name}.log"),
     wildcard_constraints:
         address="[0-9a-f]{12}",
         name="[^/]+",
+    localrule: True  # compute nodes may have no network
     params:
         job=lambda wildcards, output: job(
-            "dmgnn.datasets.download:download",
+            "dmgnn.datasets.download:download_and_link",
             follows_code=False,
-            **plan.downloads[output.archive],
+            **plan.downloads[output.link],
         ),
     run:
         run_job(params.job, input, output, log, threads)
@@ -19,8 +19,7 @@ rule download_archive:
 
 use rule download_archive as download_text with:
     output:
-        archive=str(plan.download_folder / "{address}" / "{name}.txt"),
-        receipt=str(plan.download_folder / "{address}" / "{name}.txt.json"),
+        link=str(LINKS / "{address}" / "{name}.txt"),
 
 
 rule make_demo:

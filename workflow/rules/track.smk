@@ -1,14 +1,45 @@
+rule log_model:
+    input:
+        folders=of_each_seed(MODEL),
+        metrics=of_each_seed(METRICS),
+        answers=of_each_seed(ANSWERS),
+        submissions=of_each_seed(rules.score_val.output.submission),
+    output:
+        receipt="results/{dataset}/mlflow/models/{model}.json",
+    log:
+        "results/{dataset}/logs/{model}/track.log",
+    localrule: True
+    resources:
+        mlflow=1,
+    params:
+        job=lambda w: job(
+            "dmgnn.tracking.runs:log_model",
+            dataset=w.dataset,
+            description=plan[w].title,
+            scene_graphs=plan[w].config["scene_graphs"],
+            model=w.model,
+        ),
+    run:
+        run_job(params.job, input, output, log, threads)
+
+
 rule log_run:
     input:
         folders=of_each_run(MODEL),
         metrics=of_each_run(METRICS),
-        answers=of_each_run(ANSWERS),
-        submissions=of_each_run(rules.score_val.output.submission),
+        logged=lambda w: expand(
+            rules.log_model.output.receipt,
+            dataset=w.dataset,
+            model=dict.fromkeys(each_model(w)).keys(),
+        ),
         reports=lambda w: reports(w.dataset, w.comparison),
     output:
         receipt="results/{dataset}/mlflow/{comparison}.json",
     log:
         "results/{dataset}/logs/track_{comparison}.log",
+    localrule: True
+    resources:
+        mlflow=1,
     params:
         job=lambda w: job(
             "dmgnn.tracking.runs:log_comparison",

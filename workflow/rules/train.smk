@@ -1,4 +1,7 @@
 MODEL = "results/{dataset}/models/{model}/seed{seed}"
+CHECKPOINTS = (
+    "results/{dataset}/checkpoints/{model}/seed{seed}"  # no output, or a failure deletes it
+)
 
 
 rule train_model:
@@ -11,16 +14,29 @@ rule train_model:
         folder=directory(MODEL),
     log:
         "results/{dataset}/logs/{model}/seed{seed}/train.log",
-    priority: 1  # before tracking, whose failure would keep waiting jobs from starting
+    priority: 1  # so that small jobs do not keep the cores from it
     threads: plan.threads
+    resources:
+        gpu=lambda w: gpus(settings_of(w)["device"], plan.config["devices"]),
     params:
         job=lambda w: job(
             "dmgnn.training.train:train_model",
-            settings=plan[w].experiments.settings[w.model],
+            uses=[NETWORKS[settings_of(w)["architecture"]]],
+            settings=settings_of(w),
             seed=int(w.seed),
         ),
     run:
-        run_job(params.job, input, output, log, threads)
+        run_job(
+            params.job,
+            input,
+            output,
+            log,
+            threads,
+            device=settings_of(wildcards)["device"],
+            processes=plan.config["devices"],
+            checkpoints=CHECKPOINTS.format(**wildcards),
+            checkpoint_seconds=plan.config["checkpoint_seconds"],
+        )
 
 
 rule train:

@@ -8,7 +8,10 @@ rule write_corpus:
     log:
         "results/{dataset}/logs/write_corpus.log",
     params:
-        job=job("dmgnn.vectors.corpus:write_corpus"),
+        # The next rule is a shell command, so the ledger knows its settings only through this one.
+        job=lambda w: job(
+            "dmgnn.vectors.corpus:write_corpus", content=[glove_script_arguments(w), GLOVE_CODE]
+        ),
     run:
         run_job(params.job, input, output, log, threads)
 
@@ -24,7 +27,7 @@ rule fit_glove:
         "../envs/glove.yaml"
     params:
         settings=glove_script_arguments,
-        code=digest([GLOVE_SCRIPT.read_text("utf-8")]),
+        code=GLOVE_CODE,
     shell:
         '"${{DMGNN_GLOVE_PYTHON:-$CONDA_PREFIX/bin/python}}" "$DMGNN_GLOVE_SCRIPT" '
         "{input:q} {output:q} {params.settings} > {log:q} 2>&1"
@@ -32,7 +35,7 @@ rule fit_glove:
 
 rule build_embeddings:
     input:
-        vectors=lambda w: plan[w].vectors,
+        vectors=lambda w: by_content(w, plan[w].vectors),
         scenes=SCENES,
         questions=QUESTIONS,
         images=IMAGES,

@@ -13,6 +13,7 @@ from dmgnn.generation.annotations import SIDES, Graph
 
 _SIDE_COLUMNS = 1 + len(SIDES)
 _SMOOTHING = 4.0  # pairs' worth of the broader estimate that each count starts from
+_BALANCE = 0.3  # on the GQA slice's holdout, mR@50 rises by over half and R@50 falls by 2 points
 
 
 def column_count(predicates: int) -> int:
@@ -79,6 +80,13 @@ class Frequencies(nn.Module):
         by_end = with_none(by_end.float(), torch.stack([pairs.sum(1), pairs.sum(0)]))
         by_end = _normalised(by_end + 25 * _SMOOTHING * overall)
         return cls(pairs=pairs, keys=keys, counts=counts.float(), by_end=by_end, overall=overall)
+
+    def balanced(self, chances: Tensor) -> Tensor:
+        """Rare predicates gain on common ones, and a pair stays as likely to be related."""
+        sides, others = chances[:, : len(SIDES)], chances[:, len(SIDES) :]
+        tilted = others * outcomes(self.overall)[1][1:] ** -_BALANCE
+        scale = others.sum(1, keepdim=True) / tilted.sum(1, keepdim=True).clamp(min=1e-30)
+        return torch.cat([sides, scale * tilted], 1)
 
     def forward(self, subjects: Tensor, objects: Tensor) -> Tensor:
         """Log-probabilities, [pairs, columns], from the names of each pair."""

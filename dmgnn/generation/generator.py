@@ -27,7 +27,7 @@ FORMAT_VERSION = 1
 DETECTOR = "detector"  # the folder inside
 
 # The least probability that is stated. Annotators leave most true things out, so these are low.
-_LIKELY = {"object": 0.25, "attribute": 0.2, "side": 0.5, "predicate": 0.15}
+_LIKELY = {"object": 0.25, "attribute": 0.2, "side": 0.5, "predicate": 0.1}
 _ATTRIBUTES_PER_OBJECT = 2
 _SAME_NAME_OVERLAP = 0.4
 _PICTURES_PER_BATCH = 16
@@ -123,15 +123,18 @@ class Generator:
         return Found(objects, scores[kept], attributes)
 
     @torch.no_grad()
-    def relate(self, pictures: list[Objects], by_frequency: bool = False) -> list[Pairs]:
-        """Every ordered pair of each picture's objects."""
+    def relate(
+        self, pictures: list[Objects], network: bool = True, balanced: bool = True
+    ) -> list[Pairs]:
+        """Every ordered pair of each picture's objects. Without the `network`, this is FREQ."""
         batch = Batch.of(pictures)
         pairs = batch.all_pairs().nonzero()
         logits = self.frequencies(*batch.names_of(pairs))
-        if not by_frequency:
-            logits = self.motifs(batch, pairs, logits)
+        chances = probabilities(self.motifs(batch, pairs, logits) if network else logits)
+        if balanced:
+            chances = self.frequencies.balanced(chances)
         counts = (batch.lengths * (batch.lengths - 1)).tolist()
-        parts = zip(pairs[:, 1:].split(counts), probabilities(logits).split(counts), strict=True)
+        parts = zip(pairs[:, 1:].split(counts), chances.split(counts), strict=True)
         return [Pairs(*part) for part in parts]
 
     def scenes(self, pictures: Iterable[Regions]) -> Iterator[Row]:

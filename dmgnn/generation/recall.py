@@ -16,6 +16,13 @@ from dmgnn.parquet import Row
 
 KS = (20, 50, 100)
 _GRAPHS_PER_BATCH = 8
+# Whether each has the network, and is balanced. The first is the one that generates.
+_MODELS = {
+    "Motifs": (True, True),
+    "FREQ": (False, False),
+    "Motifs, not balanced": (True, False),
+    "FREQ, balanced": (False, True),
+}
 
 
 class Recall:
@@ -58,7 +65,7 @@ def measure(generator: Generator, graphs: list[Graph], pictures: dict[str, Regio
         (task, with_sides, model): Recall(with_sides)
         for task in ("PredCls", "SGDet")
         for with_sides in (False, True)
-        for model in ("Motifs", "FREQ")
+        for model in _MODELS
     }
     cases = [
         (
@@ -79,8 +86,8 @@ def measure(generator: Generator, graphs: list[Graph], pictures: dict[str, Regio
     cases.sort(key=lambda case: len(case[2].names))  # less padding
     for start in range(0, len(cases), _GRAPHS_PER_BATCH):
         batch = cases[start : start + _GRAPHS_PER_BATCH]
-        for model in ("Motifs", "FREQ"):
-            related = generator.relate([case[2] for case in batch], by_frequency=model == "FREQ")
+        for model, parts in _MODELS.items():
+            related = generator.relate([case[2] for case in batch], *parts)
             for (task, graph, _, scores, stands_for), pairs in zip(batch, related, strict=True):
                 for with_sides in (False, True):
                     recalls[task, with_sides, model].add(graph.relations, pairs, scores, stands_for)

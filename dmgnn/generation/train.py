@@ -13,31 +13,23 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from dmgnn.datasets.roles import HOLDOUT, TRAIN, VAL, image_ids
+from dmgnn.datasets.roles import TRAIN, VAL, image_ids
 from dmgnn.datasets.vg_questions import drawn_split
 from dmgnn.devices import index_tensor
 from dmgnn.errors import DmgnnError
 from dmgnn.files import read_json, write_json
-from dmgnn.generation.annotations import (
-    commonest_labels,
-    encoded,
-    read_graphs,
-    with_all_predicates,
-)
+from dmgnn.generation.annotations import commonest_labels, encoded, read_graphs
 from dmgnn.generation.detections import read_detections
 from dmgnn.generation.fitting import Targets, fit_heads, fit_motifs
 from dmgnn.generation.frequencies import Frequencies
 from dmgnn.generation.generator import DETECTOR, Generator
 from dmgnn.generation.heads import LOOK_WIDTH, Heads, RegionBatch
 from dmgnn.generation.motifs import Motifs
-from dmgnn.generation.recall import measure
 from dmgnn.models.words import standardise
 from dmgnn.parquet import read_table
 from dmgnn.text import Vocabulary
 
 log = logging.getLogger(__name__)
-
-_HOLDOUT_GRAPHS = 2000  # enough to tune on
 
 
 def _label_vectors(embeddings: Path, *lists: list[str]) -> list[Tensor]:
@@ -59,12 +51,12 @@ def _classes(detector: Path) -> list[str]:
     return [*(named.get(str(at), "") for at in range(len(named))), ""]
 
 
-def _usable(images: Path, role: str, evaluated: list[Path], drawn: bool) -> list[str]:
+def _usable(images: Path, evaluated: list[Path], drawn: bool) -> list[str]:
     reported: set[str] = set()
     for questions in evaluated:
         asked = read_table(questions, ["image_id", "split"]).filter(pc.field("split") == VAL)
         reported.update(asked["image_id"].unique().to_pylist())
-    own = image_ids(images, role).to_pylist()
+    own = image_ids(images, TRAIN).to_pylist()
     return [i for i in own if i not in reported and not (drawn and drawn_split(i) == VAL)]
 
 
@@ -84,7 +76,7 @@ def train_generator(
     `evaluated` are their question tables. `drawn`: one of them draws its split by image id.
     """
     torch.manual_seed(settings["seed"])
-    train_ids, holdout_ids = (_usable(images, r, evaluated or [], drawn) for r in (TRAIN, HOLDOUT))
+    train_ids = _usable(images, evaluated or [], drawn)
     tables = read_graphs(graphs, train_ids)
     labels = commonest_labels(tables)
     by_id = {graph.image_id: graph for graph in encoded(tables, labels)}
@@ -116,11 +108,7 @@ def train_generator(
     objects = [generator.given_objects(graph, first_copies.get(graph.image_id)) for graph in train]
     losses["motifs"] = fit_motifs(motifs, train, objects, predicates, settings["epochs"])
 
-    tables = read_graphs(graphs, holdout_ids[:_HOLDOUT_GRAPHS])
-    holdout = encoded(tables, with_all_predicates(labels, tables))
-    detected = read_detections(detections, [graph.image_id for graph in holdout])
-    recalls = measure(generator, holdout, {each.image_id: each for each in detected})
-    record = {"graphs": len(train), "pictures": len(seen), "losses": losses, "holdout": recalls}
+    record = {"graphs": len(train), "pictures": len(seen), "losses": losses}
     write_json(folder / "training.json", record)
     write_json(folder / "images.json", list(by_id), indent=None)
     shutil.copytree(detector, folder / DETECTOR, ignore=shutil.ignore_patterns(".*"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from dmgnn.errors import DmgnnError
 from dmgnn.generation.pictures import Picture
@@ -23,7 +23,7 @@ def _opened(picture: Picture) -> Iterator[Image.Image]:
     try:
         with picture.open() as stream, Image.open(stream) as image:
             yield image
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadPicture(f"{picture} is not a picture") from error
     except Exception as error:  # decoders and zipfile raise all kinds
         raise BadPicture(f"{picture} cannot be read: {error}") from error

@@ -19,7 +19,7 @@ from dmgnn.models.folder import Model
 from dmgnn.parquet import read_table, row_batches
 from dmgnn.tables.formats import Section, cell, write_formats
 from dmgnn.tables.layout import interval
-from dmgnn.tables.rows import correctness, difference
+from dmgnn.tables.rows import Row, correctness, difference
 
 _COLUMNS = ["seeds", "ground-truth", "generated"]
 
@@ -51,7 +51,7 @@ def write_graph_sources(
     asked = pl.DataFrame(read_table(questions, ["question_id", "question", "answer", "choices"]))
     asked = scored.filter(pictured).join(asked, "question_id", maintain_order="left")
 
-    rows = []
+    rows: list[Row] = []
     for model, own in by_model(models, folders).items():
         true = correctness(by_model(models, answers)[model]).filter(pictured)
         total = sum((_accuracy(folder, graphs, asked) for folder in own), pl.Series([0.0]))

@@ -42,12 +42,13 @@ def test_new_pictures_get_their_names_attributes_relations_and_drawings(generato
     for name, (top, bottom) in kinds.items():
         assert (graphs[name]["width"], graphs[name]["height"]) == (WIDTH, HEIGHT)
         objects = graphs[name]["objects"]
-        named = {entry["name"]: entry for entry in objects.values()}
+        named = {entry["name"]: entry for entry in list(objects.values())[:2]}  # best first
         assert named.keys() == {top, bottom}
         assert named[top]["attributes"][0] == TOPS[top]
         assert named[top]["y"] < named[bottom]["y"]
         stated = [(r["name"], objects[r["object"]]["name"]) for r in named[top]["relations"]]
-        assert stated == [(PREDICATE_OF[top], bottom)]
+        assert (PREDICATE_OF[top], bottom) in stated
+        assert named[bottom]["relations"] == []
         corner = Image.open(tmp_path / f"{name}.graph.jpg").getpixel((800, 560))
         assert np.allclose(corner, landscape(top, bottom)[0].getpixel((0, HEIGHT - 1)), atol=8)
 

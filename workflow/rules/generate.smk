@@ -37,10 +37,14 @@ rule detect_shard:
     log:
         SHARD.replace(".parquet", ".log"),
     threads: plan.threads
+    resources:
+        gpu=lambda w: gpus(shard(w)[0].settings["device"]),
     params:
         job=lambda w: job(shard(w)[0].function, content=shard(w)[1], **shard(w)[0].settings),
     run:
-        run_job(params.job, input, output, log, threads)
+        run_job(
+            params.job, input, output, log, threads, device=shard(wildcards)[0].settings["device"]
+        )
 
 
 rule train_generator:
@@ -55,7 +59,10 @@ rule train_generator:
         folder=directory(GENERATOR),
     log:
         "results/{dataset}/logs/train_generator.log",
-    threads: min(plan.threads, 2)  # its steps are too small for more
+    threads: min(plan.threads, 2)  # its steps are small
+    resources:
+        mem_mb=16000,  # the default 20,000 pictures' features are 4 GB, and are held twice
+        runtime=240,
     params:
         job=lambda w: job(
             "dmgnn.generation.train:train_generator",
@@ -79,6 +86,8 @@ rule measure_generator:
         markdown="results/{dataset}/tables/scene_graphs.md",
     log:
         "results/{dataset}/logs/measure_generator.log",
+    resources:
+        mem_mb=8000,
     params:
         job=lambda w: job("dmgnn.tables.recall:write_recall", title=plan[w].title),
     run:

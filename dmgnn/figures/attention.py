@@ -5,16 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 import pyarrow.compute as pc
-import torch
 
-from dmgnn.figures.canvas import short
+from dmgnn.asking.asker import Asker
+from dmgnn.asking.scene import scene_of
 from dmgnn.figures.panels import Panel, draw_panels
-from dmgnn.figures.question import pick_question, scene_of
-from dmgnn.figures.scene import Attention
+from dmgnn.figures.question import pick_question
+from dmgnn.figures.style import short
 from dmgnn.graphs.dual import DualGraphs
-from dmgnn.graphs.store import GraphStore
-from dmgnn.models.explain import explain
-from dmgnn.models.folder import Model
 from dmgnn.parquet import read_table
 
 
@@ -35,11 +32,11 @@ def draw_attention(
     graph = DualGraphs(*(table.filter(pc.field("image_id") == image_id) for table in tables))
     columns = []
     for (heading, name), folder in zip(panels, folders, strict=True):
-        model = Model.load(folder, torch.device("cpu"), "scatter")  # one graph: nothing to compile
-        store = GraphStore(graph, model.vocabulary)
-        seen = explain(model, store, image_id, asked["question"], choices=asked["choices"])
-        attention = Attention(seen.objects, seen.attributes, seen.relations)
-        columns.append(Panel(f"{heading} ({short(name, 24)})", attention, seen.answers))
+        asker = Asker(folder)
+        choices = asked["choices"] if asker.needs_choices else None
+        seen = asker.ask_about(graph, asked["question"], choices)
+        assert seen.attention is not None  # the ablation's models all read the graph
+        columns.append(Panel(f"{heading} ({short(name, 24)})", seen.attention, seen.answers))
     draw_panels(
         [png, pdf],
         f"“{short(asked['question'], 240)}”   True answer: {short(answer or 'withheld', 60)}",

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 
 from dmgnn.evaluation.metrics import MAIN_TYPES
 from dmgnn.evaluation.seeds import by_model, mean_and_spread
-from dmgnn.figures.canvas import BLUE, drawing, first_models, short
+from dmgnn.figures.canvas import drawing, first_models
+from dmgnn.figures.style import BLUE, short
 from dmgnn.files import read_json
 
 _COLUMNS = 5

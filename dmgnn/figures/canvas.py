@@ -16,7 +16,6 @@ from dmgnn.files import replacing
 
 Item = TypeVar("Item")
 
-BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#8c8c8c"
 MAX_MODELS = 20  # a large sweep is read in its table
 _STYLE = {
     "text.parse_math": False,  # dollar signs in a name are text
@@ -29,12 +28,6 @@ _STYLE = {
     "legend.frameon": False,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
-
-
-def short(text: str, width: int) -> str:
-    text = " ".join(text.split())
-    # Cut from the middle, since a sweep's names differ at their ends.
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def first_models(runs: dict[str, Item]) -> tuple[dict[str, Item], str]:

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from dmgnn.evaluation.seeds import by_model
-from dmgnn.figures.canvas import drawing, first_models, short
+from dmgnn.figures.canvas import drawing, first_models
+from dmgnn.figures.style import short
 from dmgnn.files import read_json
 
 _NOTE = (

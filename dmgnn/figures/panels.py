@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from dmgnn.figures.canvas import BLUE, GREEN, GREY, ORANGE, drawing, short
-from dmgnn.figures.scene import Attention, Scene, draw_attended, draw_scene, ring
+from dmgnn.asking.scene import Scene, part_labels
+from dmgnn.figures.canvas import drawing
+from dmgnn.figures.ring import ring
+from dmgnn.figures.scene import draw_attended, draw_scene
+from dmgnn.figures.style import BLUE, GREEN, GREY, ORANGE, short
+from dmgnn.models.explaining.shares import Attention
 
 Bar = tuple[str, float, str]  # label, share, colour
 
@@ -23,20 +28,15 @@ _KEY = (
 class Panel(NamedTuple):
     title: str
     attention: Attention
-    answers: list[tuple[str, float]]
+    answers: Sequence[tuple[str, float]]
 
 
 def attended_rows(scene: Scene, attention: Attention) -> list[Bar]:
     """The rows that get any attention, from the most to the least."""
-    names = scene.names
-    labels = (
-        (names, BLUE),
-        ([f"{names[owner]}: {text}" for owner, text in scene.attributes], GREEN),
-        ([f"{names[a]} → {text} → {names[b]}" for a, text, b in scene.relations], ORANGE),
-    )
+    kinds = zip(part_labels(scene), attention, (BLUE, GREEN, ORANGE), strict=False)
     rows = [
         (label, float(weight), colour)
-        for (texts, colour), weights in zip(labels, attention, strict=True)
+        for texts, weights, colour in kinds
         for label, weight in zip(texts, weights, strict=True)
     ]
     rows.append(("null row", 1 - sum(weight for _, weight, _ in rows), GREY))
@@ -66,7 +66,7 @@ def draw_panels(
         for column, panel in enumerate(panels):
             graph, rows, answers = (figure.add_subplot(grid[row, column]) for row in (1, 2, 3))
             graph.set_title(panel.title, fontweight="bold", fontsize=11, pad=14)
-            shares = zip(Attention._fields, panel.attention, strict=True)
+            shares = zip(("objects", "attributes", "relations"), panel.attention, strict=False)
             totals = ", ".join(f"{kind} {weights.sum():.0%}" for kind, weights in shares)
             graph.annotate(totals, (0.5, 1), xycoords="axes fraction", ha="center", fontsize=9)
             draw_attended(graph, scene, places, panel.attention)

@@ -1,16 +1,15 @@
-"""The question of the attention figure, and its scene."""
+"""The question of the attention figure."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from dmgnn.datasets.hashing import unit_hash
 from dmgnn.datasets.roles import VAL
 from dmgnn.errors import DmgnnError
-from dmgnn.figures.scene import MAX_OBJECTS, Scene, numbered
+from dmgnn.figures.ring import MAX_OBJECTS
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.parquet import Row, read_table
 
@@ -39,15 +38,3 @@ def pick_question(questions: Path, graphs: DualGraphs, question_id: str | None) 
     first = min(candidates["question_id"], key=unit_hash)
     rule = f"Of the reported questions{among}, it is the one whose id has the lowest hash."
     return candidates.filter(question_id=first).row(0, named=True), rule
-
-
-def scene_of(graph: DualGraphs) -> Scene:
-    """`graph` holds one image."""
-    (nodes,), (owned,) = graph.object_graph.to_pylist(), graph.attributes.to_pylist()
-    boxes = np.nan_to_num(nodes["boxes"] or np.zeros(4 * len(nodes["names"])))
-    return Scene(
-        numbered(nodes["names"]),
-        boxes.reshape(-1, 2, 2).mean(axis=1).tolist(),
-        list(zip(owned["objects"], owned["attributes"], strict=True)),
-        list(zip(nodes["subjects"], nodes["predicates"], nodes["objects"], strict=True)),
-    )

@@ -87,6 +87,8 @@ class GraphAttention(Network):
         self.classifier = self.new_classifier(3 * word)
         self.label_logits = nn.Linear(node, KINDS)
         self.label_query = nn.Linear(word, glove + 1)
+        # Where an explanation reads the logits of the two attentions.
+        self.pooling, self.label_pooling = nn.Identity(), nn.Identity()
         self.register_buffer("answer_vectors", torch.zeros(answers, glove))
 
     def count(self, train: Labelled) -> None:
@@ -107,7 +109,7 @@ class GraphAttention(Network):
         cells = on_device(layout.row_node * KINDS + layout.row_kind, nodes)
         logits = 3 * self.label_logits(nodes).flatten().index_select(0, cells)
         logits = logits + 3 * (vectors * query.index_select(0, question)).sum(1)
-        read = attend(logits[:, None], vectors, question, len(summaries))
+        read = attend(self.label_pooling(logits[:, None]), vectors, question, len(summaries))
         nearness: Tensor = 2 * _SHARPNESS * scale.sigmoid() * read @ self.answer_vectors.T
         return nearness
 
@@ -172,7 +174,7 @@ class GraphAttention(Network):
 
         nodes = self.norm(nodes)
         logits = self.pool_logits(nodes * (1 + self.ask(summaries).index_select(0, of[1])))
-        read = attend(2 * logits, self.pool_values(nodes), of[1], count)
+        read = attend(self.pooling(2 * logits), self.pool_values(nodes), of[1], count)
         outputs: Tensor = self.classifier(torch.cat([read, summaries, read * summaries], 1))
         if self.listed:
             return outputs + self._nearness(nodes, summaries, directions, layout)

@@ -6,13 +6,15 @@ import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from dmgnn.asking.scene import Scene, scene_of
 from dmgnn.errors import DmgnnError
 from dmgnn.figures.by_type import draw_accuracy_by_type
 from dmgnn.figures.curves import draw_learning_curves
 from dmgnn.figures.panels import Panel, attended_rows, draw_panels
-from dmgnn.figures.question import pick_question, scene_of
-from dmgnn.figures.scene import MAX_OBJECTS, Attention, Scene, ring
+from dmgnn.figures.question import pick_question
+from dmgnn.figures.ring import MAX_OBJECTS, ring
 from dmgnn.graphs.dual import DualGraphs
+from dmgnn.models.explaining.shares import Attention
 from dmgnn.parquet import schema, write_table
 from tests.evaluation.cases import scored_run
 
@@ -91,7 +93,7 @@ def test_rows_are_named_by_what_they_stand_for():
 @pytest.mark.parametrize("size", [0, 1, 60])
 def test_any_graph_can_be_drawn(tmp_path, saved, size):
     relations = [(n, AWKWARD, other) for n in range(size) for other in (n, (n + 1) % size)]
-    scene = Scene([f"thing{n}" for n in range(size)], [(0, 0)] * size, [], relations)
+    scene = Scene([f"thing{n}" for n in range(size)], np.zeros((size, 4)), [], relations)
     attention = Attention(np.arange(size) / 4000, np.zeros(0), np.full(len(relations), 0.004))
     panel = Panel("Obj", attention, [(AWKWARD, 0.7), ("no", 0.3)])
     draw_panels([tmp_path / "a.png"], AWKWARD, "", scene, "no", [panel])

@@ -5,12 +5,10 @@ import yaml
 
 from dmgnn.bench.baseline import Form, plain_network
 from dmgnn.kernels.reference import PARAMETERS
-from dmgnn.models.explain import explain
-from dmgnn.models.folder import Model
-from dmgnn.text import Vocabulary
-from tests.examples import ANSWERS, SCENES, examples_of, random_questions, small_network
+from dmgnn.models.explaining.attention import explain
+from tests.examples import SCENES, examples_of, random_questions, small_network
 from tests.models import paper
-from tests.scenes import AWKWARD, REPOSITORY, WORDS, real_scenes, store_of
+from tests.scenes import AWKWARD, REPOSITORY, real_scenes
 
 
 def all_logits(network, examples, batch=1000, per_image=None):
@@ -46,13 +44,10 @@ def test_each_ablation_computes_its_equations(name):
 @torch.no_grad()
 def test_an_explanation_is_torchs_attention():
     network, scene, question = small_network(), SCENES[-2], "what is on the red table"
-    answers = list(map(str, range(ANSWERS)))
-    model = Model(network.settings, network, Vocabulary(WORDS), answers, {})
-    found = explain(model, store_of([SCENES[0], scene]), "1", question)
+    examples = examples_of([SCENES[0], scene], [(1, question)])
+    scores, found = explain(network, examples, *examples.plan(1, 1))
     logits, weights = paper.logits_and_attention(network, scene, question)
-    best = logits.softmax(0).topk(3)
-    assert [text for text, _ in found.answers] == list(map(str, best.indices.tolist()))
-    assert [share for _, share in found.answers] == pytest.approx(best.values.tolist(), abs=1e-5)
+    torch.testing.assert_close(scores.logits[0], logits, rtol=0, atol=1e-5)
     attributes, in_order = iter(found.attributes), list(found.relations)
     for weight, entry in zip(found.objects, scene["objects"].values(), strict=True):
         in_order += [weight, *(next(attributes) for _ in entry["attributes"])]

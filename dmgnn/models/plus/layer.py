@@ -55,13 +55,14 @@ class Hop(nn.Module):
         self.send = nn.Linear(width, messages)
         self.asked = nn.Linear(width, 2 * HOP_HEADS)
         self.relation = nn.Linear(relation_width, 2 * HOP_HEADS)
+        self.gate = nn.Sigmoid()  # a module, so that an explanation can watch it
         self.ends = nn.Linear(width, 2 * _EVIDENCE)
         self.receive = nn.Linear(messages + _EVIDENCE, width)
 
     def forward(self, nodes: Tensor, relations: Tensor, wiring: Wiring) -> Tensor:
         asked = self.asked(nodes).view(-1, HOP_HEADS).index_select(0, wiring.predicates)
         fixed = self.relation(relations).view(-1, HOP_HEADS).index_select(0, wiring.relations)
-        gates = torch.sigmoid(2 * asked + fixed - 2)
+        gates = self.gate(2 * asked + fixed - 2)
         sent = self.send(nodes).relu().view(-1, _HOP_WIDTH * HOP_HEADS)
         messages = sent.index_select(0, wiring.senders) * gates.repeat(1, _HOP_WIDTH)
         # The logarithm makes one fitting neighbour count nearly as much as several.
@@ -125,6 +126,7 @@ class Layer(nn.Module):
         self.node_says = nn.Linear(node, _TOLD)
         self.word_hears = nn.Linear(KINDS * _TOLD, word, bias=False)
         self.pool_logits = nn.Linear(node, _POOL_HEADS)
+        self.pooling = nn.Identity()  # where an explanation reads the attention's logits
         self.pool_values = nn.Linear(node, _POOL_HEADS * _POOL_WIDTH)
         self.pooled = nn.Linear(_POOL_HEADS * _POOL_WIDTH, word)
         self.attention = WordAttention(word, settings.heads)
@@ -148,7 +150,7 @@ class Layer(nn.Module):
 
         normed = self.node_norm(nodes)
         heard = matches.to_nodes.transposed().times(self.node_says(normed).relu()).log1p()
-        logits, values = 2 * self.pool_logits(normed), self.pool_values(normed)
+        logits, values = self.pooling(2 * self.pool_logits(normed)), self.pool_values(normed)
         pooled = attend(logits, values, wiring.node_question, questions)
         news = [self.pooled(pooled), self.word_hears(2 * heard.view(len(spoken), -1))]
         words = words + torch.cat(news)

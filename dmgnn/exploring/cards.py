@@ -13,6 +13,7 @@ from dmgnn.exploring.markup import rendered, tag
 from dmgnn.exploring.picture_view import picture_view
 from dmgnn.figures.style import BLUE, GREEN, GREY, ORANGE
 from dmgnn.generation.pictures import Picture
+from dmgnn.generation.pixels import BadPicture
 from dmgnn.models.explaining.shares import Attention
 from dmgnn.parquet import Row
 
@@ -45,8 +46,12 @@ def _views(row: Row, scene: Scene, attention: Attention | None, picture: Picture
     attention = attention or Attention(*(np.zeros(len(each)) for each in part_labels(scene)))
     graph, about = graph_view(scene, attention)
     figures = [tag("figure", graph, tag("figcaption", about))]
-    if (boxes := picture_view(row, scene, attention, picture)) is not None:
-        about = f"Image {row['image_id']}" + ("" if picture else ": its boxes, without the picture")
+    about = f"Image {row['image_id']}" + ("" if picture else ": its boxes, without the picture")
+    try:
+        boxes = picture_view(row, scene, attention, picture)
+    except BadPicture as error:  # the graph can still be asked about
+        boxes, about = tag("div"), str(error)
+    if boxes is not None:
         figures.insert(0, tag("figure", boxes, tag("figcaption", about)))
     return tag("div", *figures, class_="views")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,93 +13,91 @@ from dmgnn.figures.ring import SIDEWAYS, Ring, arrow_curve, drawn_pairs, free_sp
 from dmgnn.figures.style import BLUE, GREEN, GREY, ORANGE, short
 from dmgnn.models.explaining.shares import Attention, Floats
 
-NOTICED = 0.02  # the least share that is coloured
-_WIDTH, _RADIUS = 620, 150  # pixels
+NOTICED = 0.04  # the least share that is coloured
+_WIDTH, _RADIUS = 620, 170  # pixels
 _ROW = 40  # the height that an object's name and attributes need
 _MAX_EDGE_LABELS = 10
+_MAX_ATTRIBUTES = 2
 _EDGE_LABEL = np.array([80, 16])  # its usual size in pixels
 
 
-def _arrow(points: Floats, colour: str, width: float, about: str) -> Element:
-    tip, before = points[-1], points[-3]
-    back = (before - tip) / np.hypot(*(before - tip)) * (7 + 1.5 * width)
-    side = 0.45 * np.array([-back[1], back[0]])
-    shaft = points[
-        : 1 + np.flatnonzero(np.hypot(*(points - tip).T) > np.hypot(*back)).max(initial=0)
-    ]
+def _radius(share: float) -> float:
+    return 3.5 + 20 * share**0.5 * (share >= NOTICED)
 
-    def listed(corners: Floats | list[Floats]) -> str:
+
+def _stopping_short(points: Floats, distance: float) -> Floats:
+    """Without the last points, which are nearer than that to the end."""
+    far = np.flatnonzero(np.hypot(*(points - points[-1]).T) > distance)
+    return points[: 1 + far.max(initial=1)]
+
+
+def _arrow(points: Floats, colour: str, width: float, about: str) -> Element:
+    def listed(corners: Iterable[Floats]) -> str:
         return " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
 
-    line = listed([*shaft[::3], tip + back])
+    shaft = _stopping_short(points, 6 + 1.5 * width)
+    tip, base = points[-1], shaft[-1]
+    along = (tip - base) / max(np.hypot(*(tip - base)), 1)
+    side = (2.5 + width) * np.array([-along[1], along[0]])
     return tag(
         "g",
         tag("title", about),
-        tag("polyline", points=line, fill="none", stroke=colour, stroke_width=width),
-        tag("polygon", points=listed([tip, tip + back + side, tip + back - side]), fill=colour),
+        tag("polyline", points=listed(shaft[::-3]), fill="none", stroke=colour, stroke_width=width),
+        tag("polygon", points=listed([tip, base + side, base - side]), fill=colour),
     )
 
 
 def _edges(scene: Scene, attention: Attention, places: Ring, scale: Floats) -> list[Element]:
-    """The most attended are named first, and drawn last."""
+    """An arrow for each pair. The most attended are named first, and drawn last."""
     pairs, labels = drawn_pairs(scene, places), part_labels(scene)[2]
-    shares = {pair: float(attention.relations[rows].sum()) for pair, rows in pairs.items()}
+    shares = attention.relations * (attention.relations >= NOTICED)
 
     def importance(row: int) -> tuple[float, bool]:
-        share = attention.relations[row]
-        return share * (share >= NOTICED), scene.relations[row][1] not in SIDEWAYS
+        return shares[row], scene.relations[row][1] not in SIDEWAYS
 
-    chief = {pair: max(rows, key=importance) for pair, rows in pairs.items()}
+    chiefs = sorted((max(rows, key=importance) for rows in pairs.values()), key=importance)
     arrows, texts = [], []
     taken: list[Floats] = [place * scale for place in places.values()]
-    for rank, pair in enumerate(sorted(pairs, key=lambda p: importance(chief[p]), reverse=True)):
-        points = arrow_curve(places[pair[0]], places[pair[1]])[3:-4] * scale
-        noticed, telling = importance(chief[pair])
-        named = rank < _MAX_EDGE_LABELS and (noticed or telling or len(pairs) <= _MAX_EDGE_LABELS)
-        about = "\n".join(f"{labels[row]}  {attention.relations[row]:.0%}" for row in pairs[pair])
-        colour = ORANGE if noticed else GREY if named else f"{GREY}30"
-        arrows.append(_arrow(points, colour, 1 + 9 * shares[pair] ** 0.75 * bool(noticed), about))
+    for rank, chief in enumerate(reversed(chiefs)):
+        subject, predicate, target = scene.relations[chief]
+        points, share = arrow_curve(places[subject], places[target]) * scale, float(shares[chief])
+        has_room = len(pairs) <= _MAX_EDGE_LABELS
+        named = has_room or (rank < _MAX_EDGE_LABELS and any(importance(chief)))
+        about = (f"{labels[row]}  {attention.relations[row]:.0%}" for row in pairs[subject, target])
+        colour = ORANGE if share else GREY if named else f"{GREY}30"
+        line = _stopping_short(points, _radius(attention.objects[target]) + 1)
+        arrows.append(_arrow(line, colour, 1 + 9 * share**0.75, "\n".join(about)))
         if named:
             taken.append(spot := free_spot(points, taken, _EDGE_LABEL))
-            text, kind = (
-                short(scene.relations[chief[pair]][1], 22),
-                "edge" + " noticed" * bool(noticed),
-            )
-            texts.append(tag("text", text, x=spot[0], y=spot[1], class_=kind))
+            kind = "edge noticed" if share else "edge"
+            texts.append(tag("text", short(predicate, 22), x=spot[0], y=spot[1], class_=kind))
     return [*reversed(arrows), *reversed(texts)]
 
 
 def _node(scene: Scene, attention: Attention, node: int, place: Floats) -> Element:
     (x, y), share = place, float(attention.objects[node])
-    side, anchor = (-1, "end") if x < 0 else (1, "start")
-    radius = 3.5 + 20 * share**0.5 * (share >= NOTICED)
-    owned = sorted(
-        (
-            (float(weight), text)
-            for (owner, text), weight in zip(scene.attributes, attention.attributes, strict=True)
-            if owner == node
-        ),
-        key=lambda pair: -pair[0],
-    )
+    pairs = zip(scene.attributes, attention.attributes.tolist(), strict=True)
+    owned = [(text, weight) for (owner, text), weight in pairs if owner == node]
+    owned.sort(key=lambda pair: -pair[1])
     spans = [
-        tag(
-            "tspan",
-            f"{short(text, 14)} ",
-            **({"fill": GREEN, "font-weight": 700} if weight >= NOTICED else {}),
-        )
-        for weight, text in owned[:2]
+        tag("tspan", ", " * bool(rank) + short(text, 12), fill=GREEN, class_="noticed")
+        if weight >= NOTICED
+        else tag("tspan", ", " * bool(rank) + short(text, 12))
+        for rank, (text, weight) in enumerate(owned[:_MAX_ATTRIBUTES])
     ]
-    about = [f"{scene.names[node]}  {share:.0%}", *(f"{t}  {w:.0%}" for w, t in owned)]
-    at = {"x": x + side * (radius + 5), "text_anchor": anchor}
-    kind = "name" + " noticed" * (share >= NOTICED)
+    more = tag("tspan", "…" * (len(owned) > _MAX_ATTRIBUTES))
+    about = (f"{text}  {weight:.0%}" for text, weight in [(scene.names[node], share), *owned])
+    beside = {
+        "x": x + np.sign(x) * (_radius(share) + 5),
+        "text_anchor": "end" if x < 0 else "start",
+    }
+    colour, kind = (BLUE, "noticed") if share >= NOTICED else (GREY, "")
     return tag(
         "g",
         tag("title", "\n".join(about)),
-        tag("circle", cx=x, cy=y, r=radius, fill=BLUE if share >= NOTICED else GREY),
-        tag("text", short(scene.names[node], 18), y=y - 7 * bool(owned), class_=kind, **at),
-        tag(
-            "text", "", *spans, tag("tspan", "…" * (len(owned) > 2)), y=y + 8, class_="owned", **at
-        ),
+        tag("circle", cx=x, cy=y, r=_radius(share), fill=colour),
+        tag("text", short(scene.names[node], 16), y=y - 7 * bool(owned), class_=kind, **beside),
+        tag("text", *spans, more, y=y + 8, class_="owned", **beside),
     )
 
 

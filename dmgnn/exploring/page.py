@@ -18,7 +18,7 @@ _QUIET: dict[str, Any] = {"show_progress": "minimal", "api_visibility": "undocum
 def _ask_tab(explorer: Explorer, page: gr.Blocks) -> None:
     ids = explorer.ids
     with gr.Row():
-        with gr.Column(scale=1, min_width=260):
+        with gr.Column(scale=1, min_width=310):
             image = gr.Dropdown(
                 ids[:_LISTED_IMAGES],
                 label="Image",
@@ -28,10 +28,14 @@ def _ask_tab(explorer: Explorer, page: gr.Blocks) -> None:
             )
             photo = gr.File(label="Photo", height=130, visible=explorer.library.reads_photos)
             question = gr.Textbox(
-                label="Question", placeholder="What is the man holding?", max_lines=1
+                "", label="Question", placeholder="What is the man holding?", max_lines=4
             )
             choices = gr.Textbox(
-                label="Choices", info="One a line", lines=4, visible=explorer.asker.needs_choices
+                "",
+                label="Choices",
+                info="One a line",
+                lines=4,
+                visible=explorer.asker.needs_choices,
             )
             ask = gr.Button("Ask", variant="primary")
             known = gr.Radio(
@@ -71,7 +75,7 @@ def _mistakes_tab(explorer: Explorer, scored: Scored, tab: gr.Tab) -> None:
         for name, wrong in scored.mistakes.items()
     ]
     with gr.Row():
-        with gr.Column(scale=1, min_width=260):
+        with gr.Column(scale=1, min_width=310):
             kind = gr.Dropdown(types, value=ALL, label="Type of question")
             number = gr.Number(1, label="Mistake", info="The surest come first", precision=0)
             with gr.Row():

@@ -20,7 +20,7 @@ from dmgnn.parquet import Row
 _SIDE = 480  # the longer one, in the drawing's units
 _PIXELS = 960
 _MAX_NAMED = 5
-_LINE, _LETTER = 20, 8
+_LINE, _LETTER = 20, 7.5
 
 
 def _encoded(picture: Picture) -> tuple[str, tuple[int, int]]:
@@ -69,7 +69,7 @@ def picture_view(
             continue
         style = {"stroke": BLUE, "stroke_width": 1.5 + 5 * share, "fill_opacity": 0.35 * share}
         parts.append(tag("rect", about, fill=BLUE, class_="noticed", **style, **box))
-        text = f"{short(scene.names[node], 20)} {share:.0%}"
+        text = f"{short(scene.names[node], 20)} · {share:.0%}"
         length = _LETTER * len(text) + 8
         x, y = max(min(left, width - length), 0), min(max(top - _LINE, 0), height - _LINE)
         while any(

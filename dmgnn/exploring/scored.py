@@ -11,7 +11,7 @@ from dmgnn.errors import DmgnnError
 from dmgnn.evaluation.metrics import MAIN_TYPES
 from dmgnn.parquet import Row, read_table
 
-ALL = "all types"
+ALL = "all"
 
 
 def _read(path: Path) -> pl.DataFrame:

@@ -27,13 +27,16 @@ def serving(explorer: Explorer, title: str, port: int | None) -> Iterator[str]:
     """Gives the page's address. Dropped photos are deleted at the end."""
     with TemporaryDirectory(prefix="dmgnn-explore-") as uploads:
         _isolate(uploads)
-        from gradio.themes import Default
+        from gradio.themes import Default, LocalFont
         from starlette.middleware import Middleware
         from starlette.middleware.trustedhost import TrustedHostMiddleware
 
         from dmgnn.exploring.page import build_page
 
         page = build_page(explorer, title)
+        theme = Default(
+            primary_hue="sky", font=[LocalFont("IBM Plex Sans", (400, 700)), "sans-serif"]
+        )
         # A web page could otherwise read this one, under a name of its own that leads here.
         own_names = Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])
         try:
@@ -48,7 +51,7 @@ def serving(explorer: Explorer, title: str, port: int | None) -> Iterator[str]:
                 run_history=False,
                 footer_links=[],
                 max_file_size="100mb",
-                theme=Default(primary_hue="sky"),
+                theme=theme.set(body_text_color_subdued="*neutral_500"),
                 css_paths=Path(__file__).with_name("page.css"),
                 app_kwargs={"middleware": [own_names]},
             )

@@ -73,7 +73,7 @@ def save_model(folder: Path, destination: Path) -> None:
         )
 
 
-def log_model(client: MlflowClient, run_id: str, folder: Path) -> None:
+def log_pyfunc(client: MlflowClient, run_id: str, folder: Path) -> None:
     """As `runs:/<run_id>/model`, unless it is there already."""
     content = digest([sha256(folder / name) for name in ("model.json", "weights.safetensors")])
     tags = client.get_run(run_id).data.tags

@@ -13,7 +13,7 @@ import pytest
 import requests
 from mlflow.exceptions import MlflowException
 
-from dmgnn.serving.packaging import URI_TAG, log_model, save_model
+from dmgnn.serving.packaging import URI_TAG, log_pyfunc, save_model
 from dmgnn.tracking.store import open_experiment, tracking_uri
 from tests.examples import SCENES, random_questions
 from tests.processes import free_port, running
@@ -32,7 +32,7 @@ def logged(tmp_path_factory):
         model = untrained_model(Path("results/toy/models/plus/seed0"))
         with open_experiment("toy") as (store, experiment):
             run_id = store.create_run(experiment).info.run_id
-            log_model(store, run_id, model)
+            log_pyfunc(store, run_id, model)
         yield model, store.get_run(run_id)
 
 
@@ -124,10 +124,10 @@ def test_it_is_logged_again_only_if_it_is_gone(logged):
     model, run = logged
     record = artifacts(run) / "MLmodel"
     before = record.read_text()  # each saving has an id of its own
-    log_model(client(), run.info.run_id, model)
+    log_pyfunc(client(), run.info.run_id, model)
     assert record.read_text() == before
     shutil.rmtree(record.parent)
-    log_model(client(), run.info.run_id, model)
+    log_pyfunc(client(), run.info.run_id, model)
     assert record.read_text() != before
 
 

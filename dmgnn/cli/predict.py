@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from pathlib import Path
 
 from dmgnn.cli.inputs import read_files
@@ -40,7 +41,7 @@ def run(
         answers = answers.add_column(1, "imageId", inputs.questions["image_id"])
         answers = answers.add_column(2, "question", inputs.questions["question"])
     write_json(out, answers.to_pylist(), indent=None)
-    seen = loaded.overlap(graphs.image_ids.to_pylist())
+    seen = Counter(loaded.overlap(graphs.image_ids.to_pylist()))
     print(
         f"Wrote {len(answers):,} answers on {len(graphs):,} images to {out}. Of these images, "
         f"the model was trained on {seen[TRAIN]:,}, and {seen[HOLDOUT]:,} chose its checkpoint.",

@@ -12,6 +12,7 @@ from dmgnn.models.networks import build_network
 from dmgnn.settings import ModelSettings
 from dmgnn.text import Vocabulary
 from tests.archives import prepare, small_dataset, train
+from tests.own_data import own_dataset, save
 from tests.scenes import WORDS
 
 
@@ -132,3 +133,35 @@ def test_a_model_of_a_later_format(predict, tmp_path, capsys):
     (tmp_path / "model" / "model.json").write_text('{"format_version": 3}')
     assert predict() == 1
     assert "format version 3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("images.json", lambda _: [], "images.json: "),
+        ("words.json", lambda words: list(range(len(words))), "words.json: expected a list"),
+        ("answers.json", lambda texts: texts[1:], "does not fit"),
+        ("answers.json", lambda texts: [texts[1], *texts[1:]], "in its list twice"),
+        ("model.json", lambda about: about | {"temperature": 0}, "its temperature is 0"),
+        ("model.json", lambda about: about | {"settings": {"steps": "2"}}, "steps is '2'"),
+        ("model.json", lambda about: {"format_version": 2}, "it lacks 'settings'"),
+    ],
+)
+def test_a_model_whose_files_are_whole_but_wrong(predict, tmp_path, capsys, name, change, message):
+    path = tmp_path / "model" / name
+    path.write_text(json.dumps(change(json.loads(path.read_text()))))
+    assert predict() == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert len(line) < 400
+
+
+def test_answers_to_questions_without_ids_lead_back_to_their_rows(trained, tmp_path):
+    triples, questions = own_dataset(3)
+    files = save(tmp_path / "g.csv", triples), save(tmp_path / "q.parquet", questions[::-1])
+    options = [f"--scene-graphs={files[0]}", f"--questions={files[1]}", f"--model={trained[1]}"]
+    assert main(["predict", *options, f"--out={tmp_path / 'out.json'}"]) == 0
+    answers = json.loads((tmp_path / "out.json").read_text())
+    assert [(row["imageId"], row["question"]) for row in answers] == [
+        (row["image_id"], row["question"]) for row in questions[::-1]
+    ]

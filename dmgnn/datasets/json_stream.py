@@ -88,7 +88,10 @@ def _records(
                 yield key, record
         except (ijson.JSONError, UnicodeDecodeError) as error:
             place = "at its first record" if key is None else f"after record {key!r}"
-            cause = str(error).splitlines()[0]
+            told = error.args[0] if isinstance(error, ijson.JSONError) else error
+            # The parser's message is bytes if the text that it quotes begins inside a character.
+            lines = told.decode(errors="replace") if isinstance(told, bytes) else str(told)
+            cause = lines.splitlines()[0]
             raise DmgnnError(
                 f"{describe(path, member)} is not whole UTF-8 JSON {place}: {cause}"
             ) from error

@@ -14,6 +14,7 @@ from dmgnn.text import split_words
 
 MAX_QUESTION_WORDS = 500
 MAX_CHARACTERS = 10_000  # of a question
+EXACT = 2**53  # up to here a float holds every whole number
 
 Records = Iterable[tuple[str, Any]]
 T = TypeVar("T")
@@ -45,6 +46,8 @@ def text(value: Any) -> str:
         return value.strip()
     if type(value) is int:  # an id or an answer written without quotes
         return str(value)
+    if type(value) is float and value.is_integer() and abs(value) < EXACT:
+        return str(int(value))
     raise ValueError(f"expected text, found {reprlib.repr(value)}")
 
 

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _ROLES = (TRAIN, HOLDOUT, VAL)
 
 
-def _roles(graphs: pl.DataFrame, asked: pl.DataFrame, holdout: float) -> pl.DataFrame:
+def image_roles(graphs: pl.DataFrame, asked: pl.DataFrame, holdout: float) -> pl.DataFrame:
     """A graph of no split takes its questions', and without any it has no role."""
 
     def in_split(split: str) -> pl.Expr:
@@ -50,7 +50,7 @@ def assign_roles(scenes: Path, questions: Path, holdout: float, images: Path, re
         .collect(engine="streaming")
     )
     graphs = pl.read_parquet(scenes, columns=["image_id", "split"], glob=False)
-    roles = _roles(graphs, asked, holdout)
+    roles = image_roles(graphs, asked, holdout)
     asked = asked.join(roles, on="image_id", how="left", validate="m:1")
 
     def count(*conditions: pl.Expr, column: str = "questions") -> int:
@@ -85,6 +85,7 @@ def assign_roles(scenes: Path, questions: Path, holdout: float, images: Path, re
         if not total:
             report.unlink()
             drawn = name == HOLDOUT and HOLDOUT not in asked["split"]
-            hint = "raise `holdout`" if drawn else "check that the image ids match"
+            hint = "check that the image ids match" if len(lacking) else "add images"
+            hint = "raise `holdout`" if drawn else hint
             raise DmgnnError(f"no {name} question has a scene graph; {hint}")
     write_table(images, "images", roles.to_arrow())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from dmgnn.datasets.own.questions import IDS_MADE, QuestionReader
+from dmgnn.datasets.own.questions import IDS_MADE, QuestionReader, question_table
 from dmgnn.datasets.own.scenes import GraphReader, graph_row
 from dmgnn.graphs.dual import DualGraphs, dual_graphs
 from dmgnn.parquet import Row, row_batches, schema
@@ -36,10 +36,6 @@ def scene_row(graph: Any) -> Row:
 
 def question_rows(path: Path, multiple_choice: bool = False) -> Iterator[Row]:
     return QuestionReader(multiple_choice).rows(path)
-
-
-def question_table(rows: Iterable[Row]) -> pa.Table:
-    return pa.Table.from_batches(row_batches("questions", rows, 16384), schema("questions"))
 
 
 def graph_tables(rows: Iterable[Row]) -> DualGraphs:

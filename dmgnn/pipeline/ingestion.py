@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from dmgnn.datasets import sources
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.config import SCHEMA
 from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.own_files import OwnFiles
 from dmgnn.pipeline.step import Step
 
 _GQA_JOBS, _VG_JOBS = "dmgnn.datasets.ingest:", "dmgnn.datasets.ingest_vg:"
+_OWN_JOBS = "dmgnn.datasets.own.ingest:"
 # The keys that only some formats read.
 _FORMATS_OF = {
-    "questions": ["gqa", "vg"],
+    "source": ["gqa", "demo", "vg", "v7w"],
+    "graph_files": ["own"],
+    "question_files": ["own"],
+    "epoch_images": ["own"],
+    "questions": ["gqa", "vg", "own"],
     "report": ["gqa"],
     "report_graphs": ["gqa"],
     "choices": ["gqa"],
     "all_questions": ["gqa"],
     "aliases": ["vg", "v7w"],
     "graph_source": ["gqa", "vg", "v7w"],
-    "scene_graphs": ["gqa", "vg", "v7w"],
+    "scene_graphs": ["gqa", "vg", "v7w", "own"],
     "extra_questions": ["gqa", "demo", "vg"],
 }
 
@@ -37,13 +44,14 @@ class Ingestion:
         self._graph_source = config.get("graph_source", config["source"])
         from_vg = config["format"] in ("vg", "v7w")
         self.reported: str = "test" if from_vg else config["report"]
-        self.scenes = predicted or (self._vg_scenes() if from_vg else self._gqa_scenes())
         self.generated = config["questions"] == "generated"
-        if self.generated:
-            scenes = {"scenes": f"results/{name}/data/scenes.parquet"}
-            self.questions = Step.of("dmgnn.datasets.generated.ingest:ingest_questions", scenes)
+        self.passes = 1  # over the training images in an epoch
+        if config["format"] == "own":
+            self.scenes, self.questions = self._own(predicted)
         else:
-            self.questions = self._vg_questions() if from_vg else self._gqa_questions()
+            self.scenes = predicted or (self._vg_scenes() if from_vg else self._gqa_scenes())
+            given = self._vg_questions if from_vg else self._gqa_questions
+            self.questions = self._generated_questions() if self.generated else given()
         self.choices = self._choices()
 
     def _check(self) -> None:
@@ -52,8 +60,8 @@ class Ingestion:
             default = SCHEMA["$defs"]["dataset"]["properties"][key].get("default")
             if config.get(key) != default and config["format"] not in formats:
                 raise DmgnnError(f"{place}.{key}: format {config['format']} does not take it")
-        for key in ("choices", "all_questions", "extra_questions"):
-            if config[key] and config["questions"] == "generated":
+        for key in ("choices", "all_questions", "extra_questions", "question_files"):
+            if config.get(key) and config["questions"] == "generated":
                 raise DmgnnError(f"{place}.{key}: generated questions do not go with it")
         own_graphs = config["scene_graphs"] == "ground-truth"
         if "report_graphs" in config and not own_graphs:
@@ -65,6 +73,23 @@ class Ingestion:
                 "does), set `report_graphs` to a file of them in GQA's layout, or set "
                 "`report: val`, whose graphs are published"
             )
+
+    def _generated_questions(self, **settings: Any) -> Step:
+        scenes = {"scenes": f"results/{self._name}/data/scenes.parquet"}
+        return Step.of("dmgnn.datasets.generated.ingest:ingest_questions", scenes, **settings)
+
+    def _own(self, predicted: Step | None) -> tuple[Step, Step]:
+        own, holdout = OwnFiles(self._name, self._config, self._locator), self._config["holdout"]
+        self.reported, training_images = own.check()
+        if training_images:
+            self.passes = math.ceil(self._config["epoch_images"] / training_images)
+        scenes = predicted or Step.of(_OWN_JOBS + "ingest_scenes", {"files": own.graphs})
+        if self.generated:
+            # A generator keeps clear of the images that the hash alone reports, and of no others.
+            by_generator = self._config["scene_graphs"] == "generated"
+            return scenes, self._generated_questions(holdout=None if by_generator else holdout)
+        function, files = _OWN_JOBS + "ingest_questions", {"files": own.questions}
+        return scenes, Step.of(function, files, splits=own.splits, holdout=holdout)
 
     def _gqa_archive(self, archive: sources.Archive, source: str) -> str:
         if self._config["format"] == "demo":

@@ -42,6 +42,9 @@ class Dataset:
             self.vector_member = f"{vectors['name']}.txt"
 
         self.experiments = Experiments(name, config)
+        for settings in self.experiments.settings.values():
+            for setting in ("repeats", "generated_questions"):
+                settings[setting] *= self.ingestion.passes
 
     @property
     def archives(self) -> list[str]:
@@ -61,6 +64,9 @@ class Dataset:
 class Plan:
     def __init__(self, config: dict[str, Any]) -> None:
         self.config = config = check_config(config)
+        for own in config["datasets"].values():
+            if own["format"] == "own" and "question_files" not in own:
+                own["questions"] = "generated"
         for name in config["run"]:
             if name not in config["datasets"]:
                 raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")

@@ -19,6 +19,7 @@ from dmgnn.errors import DmgnnError
 
 _DELIMITERS = ",;\t|"
 _LINES_TO_HEADER = 50
+_THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SAVE_AS = "save it as CSV UTF-8"
 
 # A place such as "line 7", the record's key if the file is a JSON object, and the record.
@@ -109,6 +110,9 @@ def _delimited(path: Path, columns: Columns) -> Iterator[Entry]:
     trimmed = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
     # Strict, or a quote that is never closed would swallow the rows after it.
     reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
+    # Semicolons are the delimiter of the countries that write 1.234,5.
+    names = enumerate(columns.match(headings)) if delimiter == ";" else ()
+    with_commas = [position for position, name in names if name in columns.numeric]
     width, at = len(headings), header_at + 1
     try:
         for row in reader:
@@ -120,6 +124,13 @@ def _delimited(path: Path, columns: Columns) -> Iterator[Entry]:
                     )
                 row = (row + [""] * width)[:width]
             if "".join(row).strip() and row != headings:  # joined files repeat their header
+                for position in with_commas:
+                    if _THOUSANDS_OR_DECIMAL.fullmatch(value := row[position].strip()):
+                        raise DmgnnError(
+                            f"{path}: line {at}: its {headings[position]} {value} could be a "
+                            "thousand times as much; use decimal commas, and no points"
+                        )
+                    row[position] = value.replace(",", ".")
                 yield f"line {at}", None, dict(zip(headings, row, strict=True))
             at = header_at + reader.line_num + 1
     except csv.Error as error:

@@ -12,9 +12,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from dmgnn.datasets.records import EXACT
+
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")  # 1,234 may be a thousand
 _NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none"])
-_EXACT = 2**53  # up to here a float holds every whole number
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_WHOLE_AS_FLOAT = re.compile(r"(-?\d+)\.0+")
 
 
 def _folded(name: Any) -> str:
@@ -24,10 +27,12 @@ def _folded(name: Any) -> str:
 class Columns:
     """The fields of a kind of record. "Image ID" and "imageId" are both `image_id`."""
 
-    def __init__(self, required: list[str], optional: list[str], aliases: dict[str, str]) -> None:
+    def __init__(
+        self, required: list[str], optional: list[str], numeric: list[str], aliases: dict[str, str]
+    ) -> None:
         """An alias stands in only where the name itself is absent."""
-        self.required = required
-        self._names = {_folded(name): name for name in (*required, *optional)}
+        self.required, self.numeric = required, numeric
+        self._names = {_folded(name): name for name in (*required, *optional, *numeric)}
         self._aliases = {_folded(alias): name for alias, name in aliases.items()}
         self._of_keys = lru_cache(maxsize=256)(self.match)
 
@@ -66,10 +71,10 @@ def count_unread(unread: set[str], repairs: Counter[str]) -> None:
 def cell(value: Any) -> str:
     """Any single value as text, and a missing one as "". "NA" and "None" are words like others."""
     if isinstance(value, str):
-        if value.isascii():
+        if value.isascii() and "\0" not in value:
             return value.strip()
         value.encode()  # refuses half a surrogate pair, which JSON can hold and Parquet cannot
-        return unicodedata.normalize("NFC", value).strip()
+        return unicodedata.normalize("NFC", value.translate(_INVISIBLE)).strip()
     if value is None:
         return ""
     if isinstance(value, int):
@@ -78,9 +83,15 @@ def cell(value: Any) -> str:
         raise ValueError(f"expected text or a number, found {reprlib.repr(value)}")
     if math.isnan(value):
         return ""
-    if abs(value) >= _EXACT:
+    if abs(float(value)) >= EXACT:
         raise ValueError(f"the number {value} has lost its last digits; store it as text")
     return str(int(value) if value == int(value) else value)
+
+
+def without_point(text: str) -> str:
+    """2.0 as 2. Data frames save a column of whole numbers so if it has a gap."""
+    whole = _WHOLE_AS_FLOAT.fullmatch(text) if text.endswith("0") else None
+    return whole[1] if whole else text
 
 
 def required_cell(record: Mapping[str, Any], name: str) -> str:

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from dmgnn.datasets import gqa
 from dmgnn.datasets.own.entries import read_entries
-from dmgnn.datasets.own.fields import Columns, cell, cells, count_unread, required_cell
+from dmgnn.datasets.own.fields import (
+    Columns,
+    cell,
+    cells,
+    count_unread,
+    required_cell,
+    without_point,
+)
 from dmgnn.datasets.own.ids import near_miss
 from dmgnn.datasets.records import RECORD_ERRORS, bad_record, tidy
 from dmgnn.datasets.vg_questions import made_id, question_kind, shuffled_choices
 from dmgnn.errors import DmgnnError
-from dmgnn.parquet import Row
+from dmgnn.parquet import Row, row_batches, schema
 from dmgnn.text import split_words
 
 IDS_MADE = "ids made for questions without one"
@@ -25,15 +34,18 @@ _CHOICE_COLUMNS = [f"choice_{number}" for number in range(27)]
 _COLUMNS = Columns(
     ["image_id", "question"],
     ["question_id", "answer", "split", "choices", *_CHOICE_COLUMNS, *_OF_GQA],
+    [],
     {"image": "image_id", "qa_id": "question_id", "qid": "question_id", "id": "question_id"},
 )
 _BAR = re.compile(r"\|")
-_WHOLE_AS_FLOAT = re.compile(r"(-?\d+)\.0+")
+
+
+def question_table(rows: Iterable[Row]) -> pa.Table:
+    return pa.Table.from_batches(row_batches("questions", rows, 16384), schema("questions"))
 
 
 def _answer(given: str) -> str:
-    whole = _WHOLE_AS_FLOAT.fullmatch(given)  # as a column of counts with a gap is saved
-    return whole[1] if whole else tidy(given)
+    return tidy(without_point(given))
 
 
 def _choices(fields: dict[str, Any]) -> list[str]:
@@ -52,7 +64,7 @@ class QuestionReader:
         self._first_about: dict[str, str] = {}  # the place of each image's first question
         self._ids: set[str] = set()
         self._without_id: Counter[str] = Counter()
-        self.splits: dict[str, str] = {}  # the first place of each value of `split`
+        self.place = ""  # of the last row
 
     @property
     def image_ids(self) -> Collection[str]:
@@ -62,14 +74,12 @@ class QuestionReader:
         """A row's `split` is the file's own word, or None."""
         unread: set[str] = set()
         for place, key, record in read_entries(path, _COLUMNS, "question"):
+            self.place = f"{path}: {place}"
             try:
                 row = self._row(key, _COLUMNS.named(record, unread))
             except RECORD_ERRORS as error:
-                raise bad_record(f"{path}: {place}", "a question", error) from error
-            if row["image_id"] not in self._first_about:
-                self._first_about[row["image_id"]] = f"{path}: {place}"
-            if (split := row["split"] or "") not in self.splits:
-                self.splits[split] = f"{path}: {place}"
+                raise bad_record(self.place, "a question", error) from error
+            self._first_about.setdefault(row["image_id"], self.place)
             yield row
         count_unread(unread, self.repairs)
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from dmgnn.datasets.own.fields import Columns, cell, cells, number
+from dmgnn.datasets.own.fields import Columns, cell, cells, number, without_point
 from dmgnn.datasets.records import label
 from dmgnn.parquet import Row
 
@@ -27,7 +27,8 @@ _SUBJECT, _OBJECT = _ENDS = [
 ]
 TRIPLE_COLUMNS = Columns(
     ["image_id", "subject", "predicate", "object"],
-    ["width", "height", *(name for end in _ENDS for name in (end.id, end.attributes, *end.box))],
+    [name for end in _ENDS for name in (end.id, end.attributes)],
+    ["width", "height", *_SUBJECT.box, *_OBJECT.box],
     {"image": "image_id", "relation": "predicate", "relationship": "predicate"}
     | {f"image_{side}": side for side in ("width", "height")}
     | {f"{end.name}_attribute": end.attributes for end in _ENDS}
@@ -79,7 +80,7 @@ class Triples:
     def _mention(
         self, triple: Mapping[str, Any], end: _EndColumns, repairs: Counter[str]
     ) -> int | None:
-        name, object_id = cell(triple.get(end.name)), cell(triple.get(end.id))
+        name, object_id = cell(triple.get(end.name)), without_point(cell(triple.get(end.id)))
         if not name and not object_id:
             return None
         mention = object_id, label(name, repairs), _box(triple, end)

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from importlib import import_module
+from typing import Any
 
 from dmgnn.cli.options import asking, batch, pictures, project
 from dmgnn.errors import DmgnnError
@@ -16,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dmgnn",
         description="Answer questions about pictures from their scene graphs. "
-        "To train models, run `snakemake --cores all`.",
+        "To train models, run `dmgnn run --cores all`.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
     for group in (project, asking, pictures, batch):
@@ -24,8 +25,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _arguments(words: list[str]) -> dict[str, Any]:
+    # argparse cannot leave options that it does not know as they are, in order and with a `--`.
+    if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
+        return {"command": "run", "options": words[1:]}
+    return vars(_parser().parse_args(words))
+
+
 def main(argv: list[str] | None = None) -> int:
-    arguments = vars(_parser().parse_args(argv))
+    arguments = _arguments(sys.argv[1:] if argv is None else argv)
     configure_threads(arguments.pop("threads", None))
     try:
         import_module(f"dmgnn.cli.{arguments.pop('command')}").run(**arguments)

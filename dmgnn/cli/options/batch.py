@@ -5,7 +5,14 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dmgnn.cli.options.shared import Commands, add_command, add_device, positive
+from dmgnn.cli.options.shared import (
+    GRAPH_FILE,
+    QUESTION_FILE,
+    Commands,
+    add_command,
+    add_device,
+    positive,
+)
 
 
 def _count_or_all(text: str) -> int | None:
@@ -15,8 +22,7 @@ def _count_or_all(text: str) -> int | None:
 
 
 def _add_inputs(parser: argparse.ArgumentParser) -> None:
-    for name, layout in (("--scene-graphs", "image"), ("--questions", "question")):
-        about = f"JSON in GQA's layout, keyed by {layout} id"
+    for name, about in (("--scene-graphs", GRAPH_FILE), ("--questions", QUESTION_FILE)):
         parser.add_argument(name, type=Path, required=True, metavar="FILE", help=about)
     add_device(parser)
 

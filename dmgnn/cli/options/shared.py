@@ -7,6 +7,9 @@ from typing import Any
 
 Commands = Any  # argparse keeps this type private
 
+GRAPH_FILE = "GQA's or Visual Genome's JSON, or a table of triples"
+QUESTION_FILE = "JSON, JSON Lines, CSV or Parquet with image_id and question"
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:

@@ -1,0 +1,131 @@
+"""A dataset's summary. A user's own files are ingested for it, into a scratch folder."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from snakemake.common.configfile import load_configfile
+from snakemake.utils import update_config
+from snakemake_interface_common.exceptions import WorkflowError
+
+from dmgnn.datasets.generated import ingest as generated
+from dmgnn.datasets.own import ingest
+from dmgnn.datasets.own.check import check_dataset
+from dmgnn.datasets.sources import glove_archive
+from dmgnn.datasets.split import image_roles
+from dmgnn.datasets.summary import graph_summary, question_summary
+from dmgnn.datasets.writing import write_scenes
+from dmgnn.errors import DmgnnError
+from dmgnn.files import read_json
+from dmgnn.parquet import read_table, write_table
+from dmgnn.pipeline.config import check_config, unknown
+from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.own_files import OwnFiles
+from dmgnn.resources import ROOT
+from dmgnn.settings import ModelSettings
+from dmgnn.vectors.embeddings import build_embeddings
+
+_MISSING_LISTED = 8
+
+
+def merged_config(files: list[Path], changes: dict[str, Any]) -> dict[str, Any]:
+    """As Snakemake merges them."""
+    config: dict[str, Any] = {}
+    for path in (ROOT / "config" / "config.yaml", *files):
+        try:
+            update_config(config, load_configfile(path))
+        except (WorkflowError, UnicodeDecodeError) as error:
+            cause = " ".join(str(error.__context__ or error).split())
+            raise DmgnnError(f"{path} is not a config in UTF-8 YAML: {cause}") from error
+    update_config(config, changes)
+    return check_config(config)
+
+
+class Inspection:
+    def __init__(
+        self, name: str, config: dict[str, Any], scratch: Path, vectors: Path | None
+    ) -> None:
+        if name not in config["datasets"]:
+            raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")
+        self._config, self._scratch = config["datasets"][name], scratch / name
+        self._locator = Locator(name, Path(config["downloads"]).expanduser())
+        self.obstacle: DmgnnError | None = None  # to training, though the files are sound
+        self._notes: dict[str, str] = {}
+        is_own = self._config["format"] == "own"
+        self._folder = folder = self._scratch if is_own else Path("results", name, "data")
+        self._tables = [folder / f"{table}.parquet" for table in ("scenes", "questions", "images")]
+        if is_own:
+            self._ingest(OwnFiles(name, self._config, self._locator))
+        elif not all(path.is_file() for path in self._tables):
+            raise DmgnnError(f"{folder} lacks its tables; make them with `dmgnn run ingest`")
+
+        scenes, questions, images = self._tables
+        of_graphs, of_questions = (read_json(self._report(table)) for table in (scenes, questions))
+        listed = self._config["settings"].get("answers", ModelSettings.answers)
+        asked = question_summary(
+            questions, images, listed if isinstance(listed, int) else max(listed)
+        )
+        shared = "images shared between splits"
+        self.sections: dict[str, Any] = {
+            "Graphs": self._notes.pop("graphs", None) or graph_summary(scenes),
+            "Questions": self._notes | asked | {shared: of_questions.get(shared, asked[shared])},
+            "Word vectors": self._coverage(vectors),
+            "Repairs to graphs": of_graphs["repairs"],
+            "Repairs to questions": of_questions.get("repairs", {}),
+        }
+
+    def _report(self, table: Path) -> Path:
+        return table.with_suffix(".json")
+
+    def _ingest(self, own: OwnFiles) -> None:
+        (scenes, questions, images), holdout = self._tables, self._config["holdout"]
+        asked = own.read_questions()
+        if own.graphs:
+            ingest.ingest_scenes(list(map(Path, own.graphs)), scenes, self._report(scenes))
+            known, origin = read_table(scenes, ["image_id"])[0].to_pylist(), ", ".join(own.graphs)
+        else:
+            predicted, origin = own.predicted_images()
+            known = list(predicted or (asked.reader.image_ids if asked else ()))
+            blanks = ({"image_id": each, "objects": [], "relations": []} for each in known)
+            write_scenes(scenes, self._report(scenes), blanks, [], Counter())
+            self._notes["graphs"] = f"{self._config['scene_graphs']}, for {len(known):,} images"
+        if asked:
+            asked.reader.require_images(set(known), origin)
+            ingest.write_questions(asked, questions, self._report(questions))
+            self._notes["splits"] = asked.description
+        else:
+            generated.ingest_questions(scenes, questions, self._report(questions), holdout)
+            self._notes["source"] = "generated from the graphs"
+        columns = ["image_id", "split"]
+        graphs, about = (pl.DataFrame(read_table(table, columns)) for table in (scenes, questions))
+        write_table(images, "images", image_roles(graphs, about, holdout).to_arrow())
+        try:
+            check_dataset(set(known), origin, asked, holdout)
+        except DmgnnError as error:
+            self.obstacle = error
+
+    def _coverage(self, vectors: Path | None) -> dict[str, Any] | str:
+        """Of the training text."""
+        chosen = self._config["vectors"]
+        if not vectors:
+            if chosen["name"] == "fitted":
+                return "fitted on the training text"
+            path = self._locator.locate(glove_archive(chosen["name"]), chosen["source"])
+            vectors = Path(self._locator.downloads.get(path, {}).get("kept", path))
+            if not vectors.is_file():
+                return "not downloaded yet; run `dmgnn run download`, or give --vectors"
+        member = f"{chosen['name']}.txt" if vectors.suffix.lower() == ".zip" else None
+        table, report = self._scratch / "embeddings.parquet", self._scratch / "coverage.json"
+        scenes, questions, images = self._tables
+        build_embeddings(vectors, member, 1, scenes, questions, images, table, report)
+        return {
+            f"{kind} words": {
+                "covered": found["percent_of_text_covered"],
+                "distinct": found["words"],
+                "without a vector": found["commonest_missing"][:_MISSING_LISTED],
+            }
+            for kind, found in read_json(report)["coverage"].items()
+        }

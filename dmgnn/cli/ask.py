@@ -9,6 +9,7 @@ import dmgnn
 from dmgnn.asking.collection import SceneCollection
 from dmgnn.asking.inputs import checked_question, scene_in_file
 from dmgnn.asking.results import run_files
+from dmgnn.asking.startup import starting
 from dmgnn.datasets.user_files import graph_tables
 from dmgnn.errors import DmgnnError
 from dmgnn.generation.pictures import Picture
@@ -35,6 +36,7 @@ def _scene_in_run(model: Path, image_id: str | None) -> Row:
     return scenes[image_id.strip()]
 
 
+@starting()
 def run(
     question: str,
     model: Path,

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import ParamSpec
 
 from dmgnn.asking.asker import Asker
+from dmgnn.asking.photos import PhotoReader
+from dmgnn.asking.results import run_files
 from dmgnn.asking.scene import scene_of
 from dmgnn.datasets.user_files import graph_tables
 from dmgnn.errors import DmgnnError
 from dmgnn.exploring.cards import answer_card, message, scene_card
 from dmgnn.exploring.library import Library
-from dmgnn.exploring.scored import Scored
+from dmgnn.exploring.scored import Scored, scored_run
 from dmgnn.generation.pictures import Picture
 from dmgnn.parquet import Row
 
@@ -72,3 +74,18 @@ class Explorer:
         answer = self.asker.ask_about(graph_tables([row]), question, asked["choices"])
         picture = self.library.pictures.get(asked["image_id"])
         return answer_card(row, picture, question, answer, asked["answer"])
+
+
+def open_explorer(
+    model: Path,
+    generator: Path | None,
+    device: str,
+    scene_graphs: Path | None,
+    pictures: list[Path],
+) -> Explorer:
+    asker, files = Asker(model, device), run_files(model)
+    if not (files.scenes or scene_graphs or generator):
+        raise DmgnnError(f"{model} lies in no run's results: give --scene-graphs or --generator")
+    photos = PhotoReader(generator, device) if generator else None
+    library = Library(scene_graphs, files.scenes, pictures, photos)
+    return Explorer(asker, library, scored_run(files, asker.needs_choices))

@@ -9,15 +9,12 @@ import pytest
 from PIL import Image
 
 import dmgnn
-from dmgnn.asking.results import run_files
 from dmgnn.asking.scene import scene_of
 from dmgnn.cli.main import main
 from dmgnn.datasets.user_files import graph_tables, scene_row
 from dmgnn.exploring.cards import answer_card
-from dmgnn.exploring.explorer import Explorer
-from dmgnn.exploring.library import Library
+from dmgnn.exploring.explorer import open_explorer
 from dmgnn.exploring.picture_view import picture_view
-from dmgnn.exploring.scored import scored_run
 from dmgnn.generation.pictures import Picture
 from dmgnn.models.explaining.shares import Attention
 from tests.exploring.results import QUESTIONS, scored_model
@@ -26,9 +23,7 @@ from tests.untrained import GRAPH, untrained_model
 
 
 def explorer_of(model, scene_graphs=None, pictures=()):
-    asker, files = dmgnn.load(model), run_files(model)
-    library = Library(scene_graphs, files.scenes, list(pictures), None)
-    return Explorer(asker, library, scored_run(files, asker.needs_choices))
+    return open_explorer(model, None, "cpu", scene_graphs, list(pictures))
 
 
 def texts(html, path):

@@ -68,6 +68,8 @@ class Answer:
 
     def notes(self) -> list[str]:
         notes = [NO_GRAPH_READ] if self.attention is None else []
+        if not self.scene.names:
+            notes.append("The graph has no objects.")
         if self.unknown_words:
             notes.append(f"The model has no vector for: {', '.join(self.unknown_words)}.")
         return notes

@@ -17,6 +17,7 @@ from dmgnn.exploring.cards import answer_card, message, scene_card
 from dmgnn.exploring.library import Library
 from dmgnn.exploring.scored import Scored, scored_run
 from dmgnn.generation.pictures import Picture
+from dmgnn.generation.pixels import BadPicture
 from dmgnn.parquet import Row
 
 Arguments = ParamSpec("Arguments")
@@ -50,7 +51,10 @@ class Explorer:
         picture: Picture | None
         if photo:
             picture = Picture(Path(photo).stem, Path(photo))
-            row, image_id = self.library.scene_of_photo(picture), None
+            try:
+                row, image_id = self.library.scene_of_photo(picture), None
+            except BadPicture as error:  # whose message names Gradio's copy
+                raise DmgnnError(str(error).replace(photo, picture.path.name)) from error
         elif image_id := (image_id or "").strip():
             row, picture = self.library.scene(image_id), self.library.pictures.get(image_id)
         else:

@@ -67,8 +67,9 @@ def picture_view(
         if not noticed:
             parts.insert(1, tag("rect", about, class_="box", **box))
             continue
-        style = {"stroke": BLUE, "stroke_width": 1.5 + 5 * share, "fill_opacity": 0.35 * share}
-        parts.append(tag("rect", about, fill=BLUE, class_="noticed", **style, **box))
+        # No tint inside, which would change the colour that a question asks about.
+        style = {"stroke": BLUE, "stroke_width": 1.5 + 6 * share, "fill": "none"}
+        parts.append(tag("rect", about, class_="noticed", **style, **box))
         text = f"{short(scene.names[node], 20)} · {share:.0%}"
         length = _LETTER * len(text) + 8
         x, y = max(min(left, width - length), 0), min(max(top - _LINE, 0), height - _LINE)

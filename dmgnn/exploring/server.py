@@ -19,7 +19,9 @@ def _isolate(uploads: str) -> None:
     for name in [name for name in os.environ if name.startswith("GRADIO_")]:
         del os.environ[name]
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False", GRADIO_TEMP_DIR=uploads)
-    os.environ["no_proxy"] = _HOST  # Gradio calls itself at the start, and must not ask a proxy
+    # Gradio calls itself at the start, and must not ask a proxy.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"  # noqa: SIM112
+    os.environ["no_proxy"] = direct if direct == "*" else f"{direct},{_HOST}"  # noqa: SIM112
 
 
 @contextmanager

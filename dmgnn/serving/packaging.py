@@ -18,7 +18,7 @@ URI_TAG = "model_uri"
 _ARTIFACT = "model"
 _LOGGED_TAG = "dmgnn.model_sha256"
 # What answering imports. dmgnn is not among them: on PyPI that name is anyone's.
-_REQUIRED = ["ijson", "mlflow", "numba", "numpy", "polars", "pyarrow", "safetensors", "torch"]
+_REQUIRED = ["ijson", "mlflow", "numba", "numpy", "pyarrow", "safetensors", "torch"]
 _EXAMPLE = {
     "scene_graph": {
         "objects": {

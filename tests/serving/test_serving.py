@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -75,8 +76,12 @@ def test_a_new_process_answers_with_the_code_that_the_model_carries(logged, tmp_
     expected = predicted(logged[0], tmp_path, ROWS)
     assert len(set(expected[0])) > 1
     agree(answers, expected)
-    assert modules
     assert all("/code/dmgnn/" in path for path in modules)
+    carried = [artifacts(logged[1]) / "code" / path.rpartition("/code/")[2] for path in modules]
+    source = "".join(path.read_text() for path in carried)
+    imported = set(re.findall(r"^(?:from|import) (\w+)", source, re.M)) - sys.stdlib_module_names
+    required = re.findall(r"(\w+)==", (artifacts(logged[1]) / "requirements.txt").read_text())
+    assert imported - set(required) == {"dmgnn"}
 
 
 @pytest.mark.parametrize("key", ["dataframe_records", "inputs"])

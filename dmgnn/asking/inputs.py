@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from dmgnn.datasets.records import question_words, text, texts
+from dmgnn.datasets.records import optional, question_words, text, texts
 from dmgnn.datasets.user_files import scene_row, scene_rows
 from dmgnn.errors import DmgnnError
 from dmgnn.parquet import Row
@@ -26,14 +26,12 @@ def checked_question(question: Any) -> str:
 
 
 def checked_choices(choices: Any) -> list[str]:
-    if choices is None:
-        raise DmgnnError("this model picks among choices: give some with the question")
     try:
-        listed = texts(list(choices) if isinstance(choices, tuple) else choices)
+        listed = optional(texts, list(choices) if isinstance(choices, tuple) else choices)
     except ValueError as error:
         raise DmgnnError(f"the choices: {error}") from error
-    if not listed or not all(listed):
-        raise DmgnnError("this model picks among choices: give some, and no empty one")
+    if not (listed and any(listed)):
+        raise DmgnnError("this model picks among choices: give some with the question")
     return listed
 
 

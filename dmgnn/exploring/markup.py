@@ -20,5 +20,4 @@ def tag(name: str, *content: Element | str, **attributes: object) -> Element:
 
 
 def rendered(element: Element) -> str:
-    # Gradio reads a value as a template, in which braces would start an expression.
-    return tostring(element, "unicode", method="html").replace("{", "&#123;")
+    return tostring(element, "unicode", method="html")

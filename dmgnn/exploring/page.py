@@ -12,7 +12,11 @@ from dmgnn.exploring.markup import rendered, tag
 from dmgnn.exploring.scored import ALL, Scored
 
 _LISTED_IMAGES = 500  # a longer list slows the browser; any other id can be typed
-_QUIET: dict[str, Any] = {"show_progress": "minimal", "api_visibility": "undocumented"}
+_EVENT: dict[str, Any] = {
+    "show_progress": "minimal",
+    "api_visibility": "undocumented",
+    "concurrency_id": "page",  # one queue, so that a slow photo cannot replace a later answer
+}
 
 
 def _ask_tab(explorer: Explorer, page: gr.Blocks) -> None:
@@ -57,15 +61,15 @@ def _ask_tab(explorer: Explorer, page: gr.Blocks) -> None:
     def picked_by_id(image_id: str | None) -> tuple[Any, ...]:
         return *picked(image_id, None), None
 
-    gr.on([page.load, photo.upload, photo.clear], picked, [image, photo], [card, known], **_QUIET)
-    image.change(picked_by_id, image, [card, known, photo], **_QUIET)
-    known.input(asked_known, [image, known], [card, question, choices], **_QUIET)
+    gr.on([page.load, photo.upload, photo.clear], picked, [image, photo], [card, known], **_EVENT)
+    image.change(picked_by_id, image, [card, known, photo], **_EVENT)
+    known.input(asked_known, [image, known], [card, question, choices], **_EVENT)
     gr.on(
         [ask.click, question.submit],
         explorer.show,
         [image, photo, question, choices],
         card,
-        **_QUIET,
+        **_EVENT,
     )
 
 
@@ -93,7 +97,7 @@ def _mistakes_tab(explorer: Explorer, scored: Scored, tab: gr.Tab) -> None:
         ([previous.click], lambda name, at: shown(name, (at or 0) - 1)),
         ([following.click], lambda name, at: shown(name, (at or 0) + 1)),
     ):
-        gr.on(events, action, [kind, number], [card, number], **_QUIET)
+        gr.on(events, action, [kind, number], [card, number], **_EVENT)
 
 
 def build_page(explorer: Explorer, title: str) -> gr.Blocks:

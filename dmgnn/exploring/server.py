@@ -20,8 +20,8 @@ def _isolate(uploads: str) -> None:
         del os.environ[name]
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False", GRADIO_TEMP_DIR=uploads)
     # Gradio calls itself at the start, and must not ask a proxy.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"  # noqa: SIM112
-    os.environ["no_proxy"] = direct if direct == "*" else f"{direct},{_HOST}"  # noqa: SIM112
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "localhost"
+    os.environ["no_proxy"] = direct if direct == "*" else f"{direct},{_HOST}"
 
 
 @contextmanager
@@ -58,7 +58,9 @@ def serving(explorer: Explorer, title: str, port: int | None) -> Iterator[str]:
                 app_kwargs={"middleware": [own_names]},
             )
         except OSError as error:
-            raise DmgnnError(f"port {port or 7860} is in use: give another --port") from error
+            raise DmgnnError(
+                f"port {port or 7860} is in use or not allowed: give another --port"
+            ) from error
         try:
             yield address
         finally:

@@ -26,11 +26,11 @@ _MOTIFS_FILES = {"predictions": "custom_prediction.json", "infos": "custom_data_
 def _trainer_of(name: str, datasets: dict[str, Any]) -> str | None:
     """The dataset whose generator makes this one's graphs."""
     own, place = datasets[name], f"config.datasets.{name}"
-    trainer: str | None = own.get("generator_from")
-    if (own["scene_graphs"] == "generated") != bool(trainer):
-        raise DmgnnError(f"{place}: `scene_graphs: generated` and `generator_from` go together")
-    if not trainer:
+    if own["scene_graphs"] != "generated":
         return None
+    trainer: str | None = own.get("generator_from")
+    if not trainer:
+        raise DmgnnError(f"{place}: generated graphs need `generator_from`, the name of a dataset")
     if trainer not in datasets:
         raise DmgnnError(f"{place}.generator_from: {unknown('dataset', trainer, datasets)}")
     if datasets[trainer]["scene_graphs"] != "ground-truth":
@@ -42,7 +42,7 @@ def _trainer_of(name: str, datasets: dict[str, Any]) -> str | None:
 
 
 def _users_of(trainer: str, datasets: dict[str, Any]) -> list[str]:
-    return sorted(name for name, own in datasets.items() if own.get("generator_from") == trainer)
+    return sorted(name for name in datasets if _trainer_of(name, datasets) == trainer)
 
 
 def related_datasets(config: dict[str, Any]) -> list[str]:

@@ -89,7 +89,6 @@ def test_a_changed_picture_is_detected_again_with_its_shard_alone(tmp_path):
     [
         ({"generator_from": "gqq"}, "did you mean 'gqa'"),
         ({"generator_from": "own"}, "no ground-truth graphs"),
-        ({"scene_graphs": "ground-truth"}, "go together"),
         ({"pictures": []}, "needs its `pictures`"),
         ({"pictures": ["nowhere"]}, "there is no picture, folder or zip archive nowhere"),
     ],

@@ -80,9 +80,9 @@ class Ingestion:
 
     def _own(self, predicted: Step | None) -> tuple[Step, Step]:
         own, holdout = OwnFiles(self._name, self._config, self._locator), self._config["holdout"]
-        self.reported, training_images = own.check()
-        if training_images:
-            self.passes = math.ceil(self._config["epoch_images"] / training_images)
+        self.reported, training_size = own.check()
+        if training_size:
+            self.passes = math.ceil(self._config["epoch_images"] / training_size)
         scenes = predicted or Step.of(_OWN_JOBS + "ingest_scenes", {"files": own.graphs})
         if self.generated:
             # A generator keeps clear of the images that the hash alone reports, and of no others.

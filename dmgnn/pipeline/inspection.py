@@ -44,6 +44,10 @@ def merged_config(files: list[Path], changes: dict[str, Any]) -> dict[str, Any]:
     return check_config(config)
 
 
+def _report(table: Path) -> Path:
+    return table.with_suffix(".json")
+
+
 class Inspection:
     def __init__(
         self, name: str, config: dict[str, Any], scratch: Path, vectors: Path | None
@@ -55,7 +59,7 @@ class Inspection:
         self.obstacle: DmgnnError | None = None  # to training, though the files are sound
         self._notes: dict[str, str] = {}
         is_own = self._config["format"] == "own"
-        self._folder = folder = self._scratch if is_own else Path("results", name, "data")
+        folder = self._scratch if is_own else Path("results", name, "data")
         self._tables = [folder / f"{table}.parquet" for table in ("scenes", "questions", "images")]
         if is_own:
             self._ingest(OwnFiles(name, self._config, self._locator))
@@ -63,7 +67,7 @@ class Inspection:
             raise DmgnnError(f"{folder} lacks its tables; make them with `dmgnn run ingest`")
 
         scenes, questions, images = self._tables
-        of_graphs, of_questions = (read_json(self._report(table)) for table in (scenes, questions))
+        of_graphs, of_questions = (read_json(_report(table)) for table in (scenes, questions))
         listed = self._config["settings"].get("answers", ModelSettings.answers)
         asked = question_summary(
             questions, images, listed if isinstance(listed, int) else max(listed)
@@ -77,27 +81,26 @@ class Inspection:
             "Repairs to questions": of_questions.get("repairs", {}),
         }
 
-    def _report(self, table: Path) -> Path:
-        return table.with_suffix(".json")
-
     def _ingest(self, own: OwnFiles) -> None:
         (scenes, questions, images), holdout = self._tables, self._config["holdout"]
         asked = own.read_questions()
         if own.graphs:
-            ingest.ingest_scenes(list(map(Path, own.graphs)), scenes, self._report(scenes))
+            ingest.ingest_scenes(list(map(Path, own.graphs)), scenes, _report(scenes))
             known, origin = read_table(scenes, ["image_id"])[0].to_pylist(), ", ".join(own.graphs)
         else:
             predicted, origin = own.predicted_images()
+            if predicted is None and not asked:
+                raise DmgnnError("there is nothing to inspect before the pictures are downloaded")
             known = list(predicted or (asked.reader.image_ids if asked else ()))
             blanks = ({"image_id": each, "objects": [], "relations": []} for each in known)
-            write_scenes(scenes, self._report(scenes), blanks, [], Counter())
+            write_scenes(scenes, _report(scenes), blanks, [], Counter())
             self._notes["graphs"] = f"{self._config['scene_graphs']}, for {len(known):,} images"
         if asked:
             asked.reader.require_images(set(known), origin)
-            ingest.write_questions(asked, questions, self._report(questions))
+            ingest.write_questions(asked, questions, _report(questions))
             self._notes["splits"] = asked.description
         else:
-            generated.ingest_questions(scenes, questions, self._report(questions), holdout)
+            generated.ingest_questions(scenes, questions, _report(questions), holdout)
             self._notes["source"] = "generated from the graphs"
         columns = ["image_id", "split"]
         graphs, about = (pl.DataFrame(read_table(table, columns)) for table in (scenes, questions))

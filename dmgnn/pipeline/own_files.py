@@ -53,9 +53,9 @@ class OwnFiles:
             files = (f for info in infos for f in dict(keyed_records(info)).get("idx_to_files", ()))
             return dict.fromkeys(PureWindowsPath(str(f)).stem for f in files), ", ".join(folders)
         sources = self._config["pictures"]
-        paths = [Path(source).expanduser() for source in sources]
-        if not all(path.exists() for path in paths):  # a download, or an error of its own
+        if any(source == "official" or "://" in source for source in sources):
             return None, ""
+        paths = [Path(source).expanduser() for source in sources]
         return dict.fromkeys(each.image_id for each in list_pictures(paths)), ", ".join(sources)
 
     def check(self) -> Findings:

@@ -132,6 +132,8 @@ def test_an_epoch_passes_over_few_images_several_times():
     for epoch_images, passes in ((learned, 1), (3 * learned, 3)):
         settings = planned(epoch_images=epoch_images).experiments.settings["m"]
         assert (settings["repeats"], settings["generated_questions"]) == (passes, 2 * passes)
+    save(Path("q.csv"), QUESTIONS * 30)
+    assert planned(epoch_images=3 * learned).ingestion.passes == 1
 
 
 def test_without_questions_each_split_gets_generated_ones():

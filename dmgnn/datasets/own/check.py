@@ -16,7 +16,7 @@ from dmgnn.errors import DmgnnError
 
 class Findings(NamedTuple):
     reported: str  # the user's name for the split that is reported
-    training_images: int
+    training_size: int  # in images; 0 if it is not known yet
 
 
 def checked_graphs(files: list[Path], needs_sizes: bool) -> Collection[str]:
@@ -40,7 +40,7 @@ def check_dataset(
     if asked:
         if image_ids is not None:
             asked.reader.require_images(image_ids, origin)
-        return Findings(asked.reported, asked.training_images())
+        return Findings(asked.reported, asked.training_size())
     if image_ids is None:
         return Findings(VAL, 0)
     splits = Counter(draw(image_ids, holdout).values())

@@ -14,6 +14,7 @@ from dmgnn.datasets.roles import HOLDOUT, TRAIN, VAL
 from dmgnn.errors import DmgnnError
 from dmgnn.parquet import Row
 
+_QUESTIONS_AS_AN_IMAGE = 20  # few images with many questions each are no small dataset
 TOO_FEW = "there must be at least one each to learn from, to choose the epoch on and to report"
 
 
@@ -74,15 +75,16 @@ class OwnQuestions:
         counts = {f"{a} and {b}": len(self.images[a] & self.images[b]) for a, b in pairs}
         return {pair: count for pair, count in counts.items() if count}
 
-    def training_images(self) -> int:
-        """Refuses a dataset that leaves a role without questions."""
+    def training_size(self) -> int:
+        """In images. Refuses a dataset that leaves a role without questions."""
         answered, reported = _answered(self.table), _images(self.table, VAL)
         if not len(answered):
             raise DmgnnError(f"{self.origin}: no question has an `answer` to learn")
         set_aside = _images(answered, HOLDOUT) - reported
         learned = _images(answered, TRAIN) - reported - _images(self.table, HOLDOUT)
         if reported and set_aside and learned:
-            return len(learned)
+            questions = pc.is_in(answered["image_id"], pa.array(list(learned)))
+            return max(len(learned), int(pc.sum(questions).as_py()) // _QUESTIONS_AS_AN_IMAGE)
         advice = "add images"
         if self.shared:
             advice = "the splits share images, so split by image, or leave the split out"

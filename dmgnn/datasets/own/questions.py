@@ -106,7 +106,7 @@ class QuestionReader:
             record["isBalanced"] = {"true": True, "false": False}.get(tidy(balanced), balanced)
         row = gqa.question_row(question_id, record | {"imageId": image_id, "question": question})
         row["answer"], row["split"] = answer or None, tidy(cell(fields.get("split"))) or None
-        if not row["structural"]:
+        if self._learned_from and not row["structural"]:
             words = split_words(question)
             row["kind"] = question_kind(words[0], words)
         if choices := self._required_choices(fields):

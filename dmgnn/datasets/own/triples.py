@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -42,6 +43,13 @@ Mention = tuple[str, str, Box]  # an object's id, name and box, as far as one ro
 def _box(triple: Mapping[str, Any], end: _EndColumns) -> Box:
     if triple.keys().isdisjoint(end.box):
         return ()
+    x, y, w, h = end.box
+    try:  # most are four plain numbers, and `number` would take a quarter of the reading
+        plain = float(triple[x]), float(triple[y]), float(triple[w]), float(triple[h])
+        if math.isfinite(sum(plain)):
+            return plain
+    except (KeyError, TypeError, ValueError):
+        pass
     box = tuple([number(triple, side) for side in end.box])
     if 0 < box.count(None) < len(box):
         raise ValueError(f"its {end.name} has part of a box, without {end.box[box.index(None)]}")

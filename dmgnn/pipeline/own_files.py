@@ -60,6 +60,9 @@ class OwnFiles:
 
     def check(self) -> Findings:
         """Files that have passed are not read again."""
+        for path in (*self.graphs, *self.questions):
+            if "{" in path:
+                raise DmgnnError(f"{path}: Snakemake reads braces as a wildcard; rename it")
         holdout, has_pictures = self._config["holdout"], bool(self._config["pictures"])
         images, origin = (None, ", ".join(self.graphs)) if self.graphs else self.predicted_images()
         files = [(path, self._locator.contents[path]) for path in (*self.graphs, *self.questions)]

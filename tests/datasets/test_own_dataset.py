@@ -117,6 +117,11 @@ def test_a_config_that_cannot_work(changes, message):
         planned(**changes)
 
 
+def test_a_name_that_snakemake_would_misread():
+    with pytest.raises(DmgnnError, match="rename it"):
+        planned(question_files=str(save(Path("q {a}.csv"), QUESTIONS)))
+
+
 def test_files_are_checked_again_only_when_they_change(monkeypatch):
     planned()
     with monkeypatch.context() as patched:

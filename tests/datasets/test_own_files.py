@@ -153,6 +153,14 @@ def test_numbers_are_read_as_they_would_be_typed(tmp_path, suffix):
     assert [(r["image_id"], r["answer"]) for r in found] == [("7", "2"), ("7", "2.5"), ("7", None)]
 
 
+def test_gqas_own_fields_are_read_and_a_users_of_their_names_are_not(write):
+    asked = {"imageId": "1", "question": "Who?", "isBalanced": False, "types": {"semantic": "rel"}}
+    (row,) = question_rows(write(json.dumps({"q": asked}), "q.json"))
+    assert (row["question_id"], row["is_balanced"], row["semantic"]) == ("q", False, "rel")
+    (row,) = question_rows(write("image_id,question,types,is_balanced\n1,Who?,rel,FALSE"))
+    assert (row["is_balanced"], row["semantic"]) == (False, None)
+
+
 def test_made_ids_stay_when_other_rows_change(write):
     def ids(*rows):
         path = write("\n".join(["image_id,question", *rows]))

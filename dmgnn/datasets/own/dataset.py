@@ -63,9 +63,9 @@ class OwnQuestions:
     @property
     def description(self) -> str:
         if self.images[VAL] and self.images[TEST]:
-            return "as given: val is the holdout, and test is reported (val below)"
+            return "your test is reported, as val; your val is the holdout"
         if self._has_splits:
-            return f"{self.reported} is reported (val below), and the holdout drawn from train"
+            return f"your {self.reported} is reported, as val; the holdout is drawn from train"
         return "drawn by image"
 
     @property

@@ -29,14 +29,15 @@ from dmgnn.text import split_words
 
 IDS_MADE = "ids made for questions without one"
 
-_OF_GQA = ["isBalanced", "types", "groups", "semantic", "entailed"]
+_NESTED = ["types", "groups", "semantic", "entailed"]  # in GQA's records
 _CHOICE_COLUMNS = [f"choice_{number}" for number in range(27)]
 _COLUMNS = Columns(
     ["image_id", "question"],
-    ["question_id", "answer", "split", "choices", *_CHOICE_COLUMNS, *_OF_GQA],
+    ["question_id", "answer", "split", "choices", *_CHOICE_COLUMNS, "isBalanced", *_NESTED],
     [],
     {"image": "image_id", "qa_id": "question_id", "qid": "question_id", "id": "question_id"},
 )
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _BAR = re.compile(r"\|")
 
 
@@ -46,6 +47,14 @@ def question_table(rows: Iterable[Row]) -> pa.Table:
 
 def _answer(given: str) -> str:
     return tidy(without_point(given))
+
+
+def _of_gqa(fields: dict[str, Any]) -> dict[str, Any]:
+    """A text under one of the nested fields' names is a column of the user's own."""
+    record = {name: fields[name] for name in _NESTED if isinstance(fields.get(name), dict | list)}
+    if balanced := cell(fields.get("isBalanced")).lower():
+        record["isBalanced"] = _TRUTHS.get(balanced, balanced)
+    return record
 
 
 def _choices(fields: dict[str, Any]) -> list[str]:
@@ -101,10 +110,8 @@ class QuestionReader:
             raise ValueError(f"the question id {question_id!r} occurs more than once")
         self._ids.add(question_id)
         answer = _answer(given := cell(fields.get("answer")))
-        record = {name: fields[name] for name in _OF_GQA if fields.get(name) not in (None, "")}
-        if isinstance(balanced := record.get("isBalanced"), str):
-            record["isBalanced"] = {"true": True, "false": False}.get(tidy(balanced), balanced)
-        row = gqa.question_row(question_id, record | {"imageId": image_id, "question": question})
+        record = _of_gqa(fields) | {"imageId": image_id, "question": question}
+        row = gqa.question_row(question_id, record)
         row["answer"], row["split"] = answer or None, tidy(cell(fields.get("split"))) or None
         if self._learned_from and not row["structural"]:
             words = split_words(question)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from dmgnn.datasets.archives import describe
@@ -14,14 +14,13 @@ from dmgnn.datasets.records import converted, optional, tidy
 from dmgnn.datasets.sources import GQA_SCENES, VG_SIZES
 from dmgnn.datasets.vg_scenes import Size, read_sizes
 from dmgnn.datasets.writing import write_scenes
-from dmgnn.errors import DmgnnError
+from dmgnn.generation.motifs_info import read_info
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.generation.pixels import BadPicture, picture_size
 from dmgnn.parquet import Row
 
 _SHORT_SIDE, _LONG_SIDE = 600, 1000
 _BACKGROUND = 0
-_LISTS = ("idx_to_files", "ind_to_classes", "ind_to_predicates")
 
 
 def resized(width: float, height: float) -> tuple[int, int]:
@@ -50,15 +49,10 @@ class MotifsReader:
     repairs: Counter[str] = field(default_factory=Counter)
 
     def rows(self, predictions: Path, info: Path) -> Iterator[Row]:
-        lists = dict(keyed_records(info))
-        for name in _LISTS:
-            if not isinstance(lists.get(name), list):
-                raise DmgnnError(f"{info} lacks the list {name!r}")
-        files, names, predicates = (lists[name] for name in _LISTS)
+        image_ids, names, predicates = read_info(info)
 
         def scene(position: str, record: Any) -> Row:
-            image_id = PureWindowsPath(_at(files, int(position), "file")).stem  # either slash
-            return self._scene(image_id, record, names, predicates)
+            return self._scene(_at(image_ids, int(position), "file"), record, names, predicates)
 
         return converted(keyed_records(predictions), f"{predictions}: picture", "Motifs", scene)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
@@ -43,6 +44,11 @@ def _archive(path: Path) -> ZipFile:
         raise DmgnnError(f"{path} is not a whole zip archive: {error}") from error
 
 
+def image_id_of(file: PurePath) -> str:
+    """macOS stores an accent apart from its letter, and people's tables do not."""
+    return unicodedata.normalize("NFC", file.stem)
+
+
 def _is_picture(name: str) -> bool:
     file = PurePosixPath(name)
     return file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")  # macOS' twins
@@ -52,14 +58,15 @@ def _found_in(source: Path) -> Iterator[Picture]:
     if source.is_dir():
         for folder, inner, names in os.walk(source):
             inner[:] = [name for name in inner if not name.startswith(".")]
-            yield from (Picture(Path(n).stem, Path(folder, n)) for n in filter(_is_picture, names))
+            paths = (Path(folder, name) for name in filter(_is_picture, names))
+            yield from (Picture(image_id_of(path), path) for path in paths)
     elif not source.is_file():
         raise DmgnnError(f"there is no picture, folder or zip archive {source}")
     elif source.suffix.lower() == ".zip":
         for name in filter(_is_picture, _archive(source).namelist()):
-            yield Picture(PurePosixPath(name).stem, source, name)
+            yield Picture(image_id_of(PurePosixPath(name)), source, name)
     else:
-        yield Picture(source.stem, source)
+        yield Picture(image_id_of(source), source)
 
 
 def list_pictures(sources: Iterable[Path]) -> list[Picture]:

@@ -10,6 +10,7 @@ from typing import Any
 from dmgnn.datasets import sources
 from dmgnn.errors import DmgnnError
 from dmgnn.files import digest
+from dmgnn.generation.motifs_info import INFO, PREDICTIONS
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.generation.shards import shard_count, shard_of
 from dmgnn.pipeline.config import unknown
@@ -20,7 +21,7 @@ DETECTOR = "resources/detectors/{detector}"
 SHARD = "resources/detections/{source}/{shard}.parquet"
 GENERATOR = "results/{dataset}/generator"
 _DOWNLOAD_SHARDS = 128  # an archive that is yet to come cannot be counted
-_MOTIFS_FILES = {"predictions": "custom_prediction.json", "infos": "custom_data_info.json"}
+_MOTIFS_FILES = {"predictions": PREDICTIONS, "infos": INFO}
 
 
 def _trainer_of(name: str, datasets: dict[str, Any]) -> str | None:

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-from dmgnn.datasets.json_stream import keyed_records
 from dmgnn.datasets.own.check import Findings, check_dataset, checked_graphs
 from dmgnn.datasets.own.dataset import OwnQuestions
 from dmgnn.errors import DmgnnError
 from dmgnn.files import digest, read_json, write_json
+from dmgnn.generation.motifs_info import INFO, read_info
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.pipeline.code_hash import code_hash
 from dmgnn.pipeline.locator import Locator
@@ -49,9 +49,8 @@ class OwnFiles:
         """The ids of the images that will get a predicted graph, if known, and their source."""
         if self._config["scene_graphs"] == "motifs":
             folders = self._config["motifs"]["folders"]
-            infos = (Path(each).expanduser() / "custom_data_info.json" for each in folders)
-            files = (f for info in infos for f in dict(keyed_records(info)).get("idx_to_files", ()))
-            return dict.fromkeys(PureWindowsPath(str(f)).stem for f in files), ", ".join(folders)
+            infos = (read_info(Path(each).expanduser() / INFO) for each in folders)
+            return dict.fromkeys(i for info in infos for i in info.image_ids), ", ".join(folders)
         sources = self._config["pictures"]
         if any(source == "official" or "://" in source for source in sources):
             return None, ""

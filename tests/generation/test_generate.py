@@ -1,5 +1,6 @@
 import json
 import shutil
+import unicodedata
 import zipfile
 
 import numpy as np
@@ -34,7 +35,7 @@ def generate(generator, out, *arguments):
 def test_new_pictures_get_their_names_attributes_relations_and_drawings(generator, tmp_path):
     kinds = {f"{top} é {bottom}": (top, bottom) for top in TOPS for bottom in BOTTOMS}
     for name, kind in kinds.items():
-        landscape(*kind)[0].save(tmp_path / f"{name}.PNG")
+        landscape(*kind)[0].save(tmp_path / unicodedata.normalize("NFD", f"{name}.PNG"))
     for _ in range(2):  # the drawings of the first run are no pictures to the second
         assert generate(generator, tmp_path / "graphs.json", tmp_path, "--draw", tmp_path) == 0
     graphs = json.loads((tmp_path / "graphs.json").read_text())

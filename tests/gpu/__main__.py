@@ -8,16 +8,20 @@ import argparse
 import json
 import sys
 import zipfile
+from collections import Counter
 from itertools import product
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 import torch
 
 from dmgnn.bench.report import as_text, run_benchmark
 from dmgnn.bench.workload import Options, Workload
-from dmgnn.datasets.user_files import Source, read_inputs
+from dmgnn.datasets.gqa import question_rows, scene_rows
 from dmgnn.files import write_json
+from dmgnn.graphs.dual import dual_graphs
+from dmgnn.parquet import row_batches
 from tests.scenes import real_data, real_scenes
 
 
@@ -26,8 +30,10 @@ def slice_workload():
     for archive, name in (("questions1.2", "balanced"), ("carets_questions", "carets")):
         with zipfile.ZipFile(real_data(f"gqa/{archive}.zip")) as opened:
             questions |= json.loads(opened.read(f"val_{name}_questions.json"))
-    inputs = read_inputs(Source("val", real_scenes().items()), Source("val", questions.items()))
-    return Workload.of(inputs.graphs, inputs.questions)
+    (asked,) = row_batches("questions", question_rows(questions.items(), "val"), len(questions))
+    scenes = scene_rows(real_scenes().items(), "val", Counter())
+    (batch,) = row_batches("scenes", scenes, len(real_scenes()))
+    return Workload.of(dual_graphs(batch), pa.table(asked))
 
 
 def main():
@@ -61,4 +67,5 @@ def main():
     sys.exit(status)
 
 
-main()
+if __name__ == "__main__":
+    main()

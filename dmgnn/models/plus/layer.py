@@ -22,6 +22,11 @@ _POOL_HEADS = 4
 _POOL_WIDTH = 16  # per head
 
 
+def _log1p(values: Tensor) -> Tensor:
+    """torch's own takes three times as long on a CPU, for a precision near 0 that is not needed."""
+    return (1 + values.float()).log()
+
+
 class Wiring(NamedTuple):
     """What is fixed for a batch of questions, each with its own copy of its graph."""
 
@@ -72,7 +77,7 @@ class Hop(nn.Module):
         first, second = self.ends(nodes).relu().chunk(2, 1)
         held = first.index_select(0, subjects) * second.index_select(0, objects)
         evidence = sum_by(held.float(), predicates, len(nodes))
-        received: Tensor = self.receive(torch.cat([heard, evidence], 1).log1p())
+        received: Tensor = self.receive(_log1p(torch.cat([heard, evidence], 1)))
         return received
 
 
@@ -91,7 +96,7 @@ class Sharing(nn.Module):
         totals = sum_by(sent, wiring.row_group, len(sent))
         from_others = (totals.index_select(0, wiring.row_group) - sent).relu()
         heard = from_others * self.sort(labels).sigmoid().index_select(0, wiring.row_label)
-        received: Tensor = self.receive(4 * sum_by(heard, wiring.row_node, len(nodes)).log1p())
+        received: Tensor = self.receive(4 * _log1p(sum_by(heard, wiring.row_node, len(nodes))))
         return received
 
 
@@ -149,7 +154,7 @@ class Layer(nn.Module):
         nodes = nodes + self.node_update(nodes)
 
         normed = self.node_norm(nodes)
-        heard = matches.to_nodes.transposed().times(self.node_says(normed).relu()).log1p()
+        heard = _log1p(matches.to_nodes.transposed().times(self.node_says(normed).relu()))
         logits, values = self.pooling(2 * self.pool_logits(normed)), self.pool_values(normed)
         pooled = attend(logits, values, wiring.node_question, questions)
         news = [self.pooled(pooled), self.word_hears(2 * heard.view(len(spoken), -1))]

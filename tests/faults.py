@@ -26,7 +26,7 @@ KEPT = {
     "train_model": "results/*/checkpoints/*/*/*/*.pt",
     "download_archive": "resources/downloads/*/*.part",
 }
-REPEATED = ["train_model", "train_model", "log_model", "train_model", "log_run", "download_archive"]
+REPEATED = ["dmgnn", "dmgnn-plus", "log_model", "dmgnn", "dmgnn-plus", "download_archive"]
 _STARTED = re.compile(r"^localrule (\w+):\n(?:    .*\n)*?    output: ([^,\n]+).*\n\Z", re.MULTILINE)
 
 
@@ -65,12 +65,18 @@ def kept_work(folder, rule):
     return set()
 
 
+def _stage(rule, output):
+    """A rule, or for a training its model, so that kills reach each of those that resume."""
+    return Path(output).parent.name if rule == "train_model" else rule
+
+
 def _await_moment(lines, folder, mirror, wanted, seconds, rng):
-    """Returns the rule that is running. At the latest, that is when its first output appears."""
+    """Returns the stage that is running. At the latest, that is when its first output appears."""
     printed = ""
     for line in lines:
         printed += line
-        if line and (job := _STARTED.search(printed[-3000:])) and wanted[job[1]]:
+        job = line and _STARTED.search(printed[-3000:])
+        if job and wanted[stage := _stage(*job.groups())]:
             break
     else:
         raise AssertionError(f"no job was left for {+wanted}:\n{printed}")
@@ -88,18 +94,18 @@ def _await_moment(lines, folder, mirror, wanted, seconds, rng):
     while time.monotonic() < deadline and not output.exists():
         next(lines)
     mirror.script = []
-    return rule, "with an output written" if output.exists() else f"after {delay:.2f} s"
+    return stage, "with an output written" if output.exists() else f"after {delay:.2f} s"
 
 
-def broken(folder, config, mirror, rules, seconds, seed):
-    """One kill in a job of each of `rules`, each followed by the README's way to resume."""
-    rng, wanted = random.Random(seed), Counter(rules)
+def broken(folder, config, mirror, stages, seconds, seed):
+    """One kill in a job of each of `stages`, each followed by the README's way to resume."""
+    rng, wanted = random.Random(seed), Counter(stages)
     config = config | {"checkpoint_seconds": 0.05}
     while +wanted:
         with start(folder, config=config, cores=1) as process:
             try:
                 lines = lines_of(process)
-                rule, moment = _await_moment(lines, folder, mirror, wanted, seconds, rng)
+                stage, moment = _await_moment(lines, folder, mirror, wanted, seconds, rng)
                 kill = os.killpg if rng.random() < 0.75 else os.kill
                 kill(process.pid, signal.SIGKILL)
                 finished = "Finished jobid" in "".join(lines)
@@ -107,8 +113,8 @@ def broken(folder, config, mirror, rules, seconds, seed):
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
         whom = "everything" if kill is os.killpg else "Snakemake alone"
-        print(f"killed {whom} {'just after' if finished else 'in'} {rule}, {moment}", flush=True)
-        wanted[rule] -= 1
+        print(f"killed {whom} {'just after' if finished else 'in'} {stage}, {moment}", flush=True)
+        wanted[stage] -= 1
         snakemake(folder, "--unlock")
     snakemake(folder, config=config)
 
@@ -124,10 +130,10 @@ def outcome(folder, dataset):
     """
     with closing(sqlite3.connect(results / "mlflow.db")) as store:
         runs = sorted(store.execute(query, [dataset]))
-    litter = [*folder.glob("**/*.draft*"), *results.glob("*/checkpoints/**/*.pt")]
+    litter = (".mlflow.db*", f"{dataset}/**/*.draft", f"{dataset}/checkpoints/**/*.pt")
     return {str(path.relative_to(results)): path.read_bytes() for path in paths} | {
         "runs": runs,
-        "litter": [path for path in litter if ".jobs" not in path.parts],
+        "litter": [path for pattern in litter for path in results.glob(pattern)],
     }
 
 
@@ -144,8 +150,9 @@ def main():
     with tempfile.TemporaryDirectory() as name, project(Path(name, "own")) as (config, mirror):
         whole, killed = Path(name, "whole"), Path(name, "killed")
         seconds = unbroken(whole, config)
-        rules = [*seconds, *REPEATED * arguments.kills][: arguments.kills]
-        broken(killed, config, mirror, rules, seconds, arguments.seed)
+        once = [rule for rule in seconds if rule != "train_model"]
+        stages = [*once, *REPEATED * arguments.kills][: arguments.kills]
+        broken(killed, config, mirror, stages, seconds, arguments.seed)
         for dataset in config["run"]:
             expected, found = outcome(whole, dataset), outcome(killed, dataset)
             if differing := [
@@ -153,7 +160,7 @@ def main():
             ]:
                 raise SystemExit(f"after the kills, these differ: {differing}\n{found['runs']}")
         print(
-            f"{len(rules)} kills in {len(set(rules))} rules, {resumes(killed)} resumed trainings: "
+            f"{len(stages)} kills, and {resumes(killed)} resumes from a checkpoint: "
             "the tables, weights, scores and MLflow runs equal those of an unbroken run"
         )
 

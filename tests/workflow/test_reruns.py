@@ -225,7 +225,7 @@ def test_sigterm_saves_a_checkpoint_and_fails(work, config, devices):
 def test_kills_change_no_result(finished, config, tmp_path):
     """`python -m tests.faults` kills 30 times, in every stage."""
     config |= {"run": ["mine"], "downloads": "resources/downloads"}
-    rules = ["download_archive", "build_dual_graphs", "train_model", "log_model"]
-    faults.broken(tmp_path, config, finished.mirror, rules, finished.seconds, seed=0)
+    stages = ["download_archive", "build_dual_graphs", "dmgnn-plus", "log_model"]
+    faults.broken(tmp_path, config, finished.mirror, stages, finished.seconds, seed=0)
     assert faults.outcome(tmp_path, "mine") == faults.outcome(finished.top / "work", "mine")
     assert faults.resumes(tmp_path) == 1

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from dmgnn.evaluation.seeds import by_model
-from dmgnn.files import write_json
+from dmgnn.files import remove_drafts, write_json
 from dmgnn.tracking.entries import (
     REPORT_TAG,
     SEEDS_TAG,
@@ -106,9 +106,8 @@ def _log_model(
             entry = seed_entry(dataset, description, model, seed, parent_id, Path(scratch))
             current.add(run_id := _write(experiment, entry, TRAINING_TAG).info.run_id)
         # No output of the rule: several comparisons may log one seed.
-        write_json(
-            seed.evaluation_folder / "mlflow.json", {"experiment": dataset, "run_id": run_id}
-        )
+        remove_drafts(note := seed.evaluation_folder / "mlflow.json")
+        write_json(note, {"experiment": dataset, "run_id": run_id})
     _mark_old(experiment, model, current)
     return parent_id
 

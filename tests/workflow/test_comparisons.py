@@ -52,4 +52,4 @@ def test_naming_a_question_only_redraws_the_attention(folder):
 
 def test_training_uses_no_code_of_evaluation_or_drawing():
     layers = {module.split(".")[1] for module in modules_used("dmgnn.training.train")}
-    assert not layers & {"evaluation", "tables", "figures"}
+    assert not layers & {"evaluation", "tables", "figures", "tracking", "pipeline"}

@@ -45,6 +45,6 @@ rule bench:
     input:
         expand(
             rules.log_benchmark.output.receipt,
-            dataset=RUN,
+            dataset=plan.run,
             kind=["kernel", "train", "predict"],
         ),

@@ -23,10 +23,7 @@ try:
 except DmgnnError as error:
     raise WorkflowError(str(error)) from None
 
-# The plan also holds datasets that only another one needs.
-RUN = {name: plan.datasets[name] for name in plan.config["run"]}
-
-for dataset in RUN.values():
+for dataset in plan.run.values():
     for warning in dataset.experiments.warnings:
         logger.warning(warning)
 
@@ -120,7 +117,7 @@ def reports(dataset, comparison):
 def all_reports(comparison, folder=""):
     return [
         path
-        for name, dataset in RUN.items()
+        for name, dataset in plan.run.items()
         if dataset.experiments.runs(comparison)
         for path in reports(name, comparison)
         if path.startswith(f"results/{name}/{folder}")

@@ -37,4 +37,4 @@ rule make_demo:
 rule download:
     """Fetch and verify the archives."""
     input:
-        [archive for dataset in RUN.values() for archive in dataset.archives],
+        [archive for dataset in plan.run.values() for archive in dataset.archives],

@@ -30,7 +30,7 @@ rule log_run:
         logged=lambda w: expand(
             rules.log_model.output.receipt,
             dataset=w.dataset,
-            model=dict.fromkeys(each_model(w)).keys(),
+            model=plan[w].experiments.comparisons[w.comparison],
         ),
         reports=lambda w: reports(w.dataset, w.comparison),
     output:
@@ -56,7 +56,7 @@ rule log_run:
 # The receipts that say that a comparison is logged, for each dataset that has it.
 tracked = lambda comparison: [
     rules.log_run.output.receipt.format(dataset=name, comparison=comparison)
-    for name, dataset in RUN.items()
+    for name, dataset in plan.run.items()
     if dataset.experiments.runs(comparison)
 ]
 

@@ -24,6 +24,8 @@ def _imports(module: str) -> set[str]:
     found = set()
     for origin, names, plain, quoted in _MENTION.findall(_path(module).read_text("utf-8")):
         found |= {origin, plain, quoted, *(f"{origin}.{n}" for n in re.findall(r"\w+", names))}
+        if plain == "dmgnn" or (origin == "dmgnn" and re.search(r"\bload\b", names)):
+            found.add("dmgnn.__init__")  # the only one with code
     return {name for name in found if name and _path(name).is_file()}
 
 

@@ -98,7 +98,9 @@ def test_the_code_hash_covers_all_that_python_imports(module):
 
 
 def test_packages_hold_no_code_that_the_hash_would_miss():
-    assert {path.stat().st_size for path in REPOSITORY.glob("dmgnn/**/__init__.py")} == {0}
+    assert {path.stat().st_size for path in REPOSITORY.glob("dmgnn/*/**/__init__.py")} == {0}
+    assert "dmgnn.asking.asker" in modules_used("dmgnn.cli.ask")  # through `dmgnn.load`
+    assert "dmgnn.__init__" not in modules_used("dmgnn.training.train", "dmgnn.datasets.download")
 
 
 def test_a_sweep_runs_each_combination_under_a_readable_name():

@@ -16,7 +16,12 @@ rule run_benchmark:
         job=lambda w: job("dmgnn.bench.stage:bench_dataset", kind=w.kind, **plan.bench),
     run:
         run_job(
-            params.job, input, output, log, min(threads, plan.threads), device=plan.bench["device"]
+            params.job,
+            input,
+            output,
+            log,
+            min(threads, plan.threads),
+            device=plan.bench["device"],
         )
 
 

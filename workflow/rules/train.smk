@@ -1,7 +1,6 @@
 MODEL = "results/{dataset}/models/{model}/seed{seed}"
-CHECKPOINTS = (
-    "results/{dataset}/checkpoints/{model}/seed{seed}"  # no output, or a failure deletes it
-)
+# Not an output, which a failure would delete.
+CHECKPOINTS = "results/{dataset}/checkpoints/{model}/seed{seed}"
 
 
 rule train_model:

@@ -12,6 +12,7 @@ import polars as pl
 from tabulate import tabulate
 
 from dmgnn.files import write_text
+from dmgnn.spreadsheets import inert_csv
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -50,10 +51,7 @@ def cell(value: Any) -> str:
 
 
 def csv(rows: list[dict[str, Any]]) -> str:
-    table = pl.DataFrame(rows, infer_schema_length=None)
-    # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-    inert = pl.col(pl.String).str.replace(r"^(\s*[=+\-@])", "'${1}")
-    return table.with_columns(inert).write_csv(float_precision=2)
+    return inert_csv(pl.DataFrame(rows, infer_schema_length=None), decimals=2)
 
 
 def _one_line(text: str) -> str:

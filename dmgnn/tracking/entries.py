@@ -8,6 +8,7 @@ import polars as pl
 
 from dmgnn.evaluation.metrics import METRICS as SCORES
 from dmgnn.files import digest, sha256
+from dmgnn.spreadsheets import inert_csv
 from dmgnn.tracking.experiment import NOTE, PARENT, Entry
 from dmgnn.tracking.seeds import (
     ANSWERS,
@@ -36,7 +37,7 @@ def _files(seed: Seed, scratch: Path) -> list[Path]:
         return [*files, seed.evaluation_folder / "submission.json"]
     preview = scratch / "answers-preview.csv"  # the UI cannot show Parquet
     shown = first.select("question", "answer", "prediction", "confidence", "question_id")
-    shown.write_csv(preview, float_precision=3)
+    preview.write_text(inert_csv(shown, decimals=3), encoding="utf-8")
     return [*files, preview]
 
 

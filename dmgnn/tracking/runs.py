@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from dmgnn.evaluation.seeds import by_model
 from dmgnn.files import remove_drafts, write_json
+from dmgnn.serving.packaging import log_pyfunc
 from dmgnn.tracking.entries import (
     REPORT_TAG,
     SEEDS_TAG,
@@ -105,6 +106,7 @@ def _log_model(
         with TemporaryDirectory() as scratch:
             entry = seed_entry(dataset, description, model, seed, parent_id, Path(scratch))
             current.add(run_id := _write(experiment, entry, TRAINING_TAG).info.run_id)
+        log_pyfunc(experiment.client, run_id, seed.model_folder)
         # No output of the rule: several comparisons may log one seed.
         remove_drafts(note := seed.evaluation_folder / "mlflow.json")
         write_json(note, {"experiment": dataset, "run_id": run_id})

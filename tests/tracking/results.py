@@ -71,7 +71,9 @@ def train(
     history = [RELEASED["history"][0] | {"loss": loss} for loss in losses]
     training = RELEASED | {"seed": seed, "started": started, "finished": started + 5}
     training |= {"settings": RELEASED["settings"] | settings, "history": history} | (record or {})
-    write_json(Path(f"results/{dataset}/models/{model}/seed{seed}/training.json"), training)
+    trained = Path(f"results/{dataset}/models/{model}/seed{seed}")
+    shutil.copytree(REPOSITORY / "tests/stored/v1/model", trained, dirs_exist_ok=True)
+    write_json(trained / "training.json", training)
 
     questions = _questions(size, text, answer)
     is_right = pl.int_range(size).is_in(list(right))

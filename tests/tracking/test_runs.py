@@ -178,3 +178,10 @@ def test_a_benchmark_is_logged_once_per_measurement():
     assert ids[0] == ids[1] != ids[2]
     metrics = client().get_run(ids[2]).data.metrics
     assert metrics == {"speedup": 3, "hidden50_seconds_PyG__eager": 1.5}
+
+
+def test_a_formula_stays_text_in_the_preview():
+    train("full", text="=1+1")
+    log({"full": 1})
+    preview = client().download_artifacts(logged()["full seed0"].info.run_id, "answers-preview.csv")
+    assert set(pl.read_csv(preview)["question"]) == {"'=1+1"}

@@ -97,5 +97,5 @@ def tiny_generator(folder):
     build_embeddings(*vectors, scenes, questions, images, embeddings, report)
     detect_shard(detector, str(folder / "pictures"), 0, 1, 64, "float32", "cpu", shard)
     trained = folder / "generator"
-    train_generator(graphs, images, embeddings, detector, [shard], SETTINGS, False, trained)
+    train_generator(graphs, images, embeddings, detector, [shard], SETTINGS, [], [], [], trained)
     return trained

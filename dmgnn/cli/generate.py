@@ -13,11 +13,9 @@ from dmgnn.errors import DmgnnError
 from dmgnn.files import replacing
 from dmgnn.generation.annotations import SIDES
 from dmgnn.generation.generator import Generator
-from dmgnn.generation.pictures import list_pictures
+from dmgnn.generation.pictures import DRAWING, list_pictures
 from dmgnn.generation.pixels import read_picture
 from dmgnn.progress import progress_bar
-
-_DRAWING = ".graph"  # ends the stem of a drawing, which is no picture to generate from
 
 
 def run(pictures: list[Path], generator: Path, out: Path, draw: Path | None, device: str) -> None:
@@ -27,7 +25,7 @@ def run(pictures: list[Path], generator: Path, out: Path, draw: Path | None, dev
         or out.is_dir()
     ):
         raise DmgnnError(f"--out {out} should be a .json file outside the generator's folder")
-    found = {p.image_id: p for p in list_pictures(pictures) if not p.image_id.endswith(_DRAWING)}
+    found = {p.image_id: p for p in list_pictures(pictures)}
     loaded = Generator.load(generator)
     detector = loaded.detector(generator, choose_device(device))
     started, done = time.perf_counter(), 0
@@ -43,7 +41,7 @@ def run(pictures: list[Path], generator: Path, out: Path, draw: Path | None, dev
                 from dmgnn.figures.picture import SIDE, draw_scene
 
                 image, _ = read_picture(found[scene["image_id"]], SIDE)
-                draw_scene(image, scene, SIDES, draw / f"{scene['image_id']}{_DRAWING}.jpg")
+                draw_scene(image, scene, SIDES, draw / (scene["image_id"] + DRAWING))
             done += 1
             bar.update()
         if not done:

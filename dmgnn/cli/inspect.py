@@ -11,7 +11,9 @@ from typing import Any
 from dmgnn.cli.options.project import PROJECT_CONFIG
 from dmgnn.cli.run import packaged
 from dmgnn.errors import DmgnnError
-from dmgnn.pipeline.inspection import Inspection, merged_config
+from dmgnn.pipeline.config import check_config
+from dmgnn.pipeline.config_files import merged_config
+from dmgnn.pipeline.inspection import Inspection
 
 
 def _shown(value: Any) -> str:
@@ -55,6 +57,7 @@ def run(
         )
     else:
         config = merged_config([Path(packaged(str(f))) for f in configfile or [PROJECT_CONFIG]], {})
+    config = check_config(config)
     with TemporaryDirectory() as scratch:
         found = {name: Inspection(name, config, Path(scratch), vectors) for name in config["run"]}
     if as_json:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from dmgnn.cli.options.project import PROJECT_CONFIG
-from dmgnn.resources import ROOT
+from dmgnn.resources import ROOT, SNAKEFILE
 
 # Where the package has what a checkout has in these folders.
 _PACKAGED = {"config/": ROOT, "workflow/profiles/": ROOT, "profiles/": ROOT / "workflow"}
@@ -35,7 +35,7 @@ def snakemake_options(options: list[str]) -> list[str]:
     project = given.directory / PROJECT_CONFIG
     config = ["--configfile", str(project)] if project.exists() and not given.configfile else []
     # In this order, because --configfile would take a target after it for another file.
-    return [*config, "--snakefile", str(ROOT / "workflow" / "Snakefile"), *map(_resolved, options)]
+    return [*config, "--snakefile", str(SNAKEFILE), *map(_resolved, options)]
 
 
 def run(options: list[str]) -> None:

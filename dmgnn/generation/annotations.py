@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from torch import Tensor
 from dmgnn.errors import DmgnnError
 from dmgnn.graphs.dual import DualGraphs
 from dmgnn.parquet import read_table
+
+log = logging.getLogger(__name__)
 
 UNLISTED = 0  # the id of a name that is too rare
 SIDES = ["to the left of", "to the right of"]  # always the first two predicates
@@ -71,8 +74,8 @@ def _split(column: pa.ChunkedArray, listed: list[str] | None = None) -> tuple[Te
 
 
 def encoded(graphs: DualGraphs, labels: Labels) -> list[Graph]:
-    """Without the graphs that have no box."""
-    table, found = graphs.object_graph, []
+    """Without the objects that have no box, and the graphs that have no others."""
+    table, found, unboxed = graphs.object_graph, [], 0
     for image_id, names, boxes, owners, attributes, *relation in zip(
         table["image_id"].to_pylist(),
         _split(table["names"], labels.names),
@@ -84,19 +87,26 @@ def encoded(graphs: DualGraphs, labels: Labels) -> list[Graph]:
         _split(table["predicates"], labels.predicates),
         strict=True,
     ):
-        if boxes.isnan().all():
+        boxed = ~boxes.view(-1, 4).isnan().any(1)
+        unboxed += int((~boxed).sum())
+        if not boxed.any():
             continue
-        triples = zip(*(part.tolist() for part in relation), strict=True)
-        relations = sorted({(s, o, p) for s, o, p in triples if s != o and p >= 0})
+        at = (boxed.cumsum(0) - 1).where(boxed, -1)  # each object's new position
+        subjects, objects, predicates = relation
+        triples = torch.stack([at[subjects], at[objects], predicates], 1).tolist()
+        relations = sorted({(s, o, p) for s, o, p in triples if s != o and min(s, o, p) >= 0})
+        having = torch.stack([at[owners], attributes], 1)
         found.append(
             Graph(
                 image_id,
-                names.clamp(min=UNLISTED),
-                boxes.view(-1, 4).nan_to_num(),
-                torch.stack([owners, attributes], 1)[attributes >= 0],
+                names[boxed].clamp(min=UNLISTED),
+                boxes.view(-1, 4)[boxed],
+                having[(having >= 0).all(1)],
                 torch.tensor(relations, dtype=torch.int64).view(-1, 3),
             )
         )
+    if unboxed:
+        log.warning(f"{unboxed:,} objects have no box, and are left out with their relations")
     if len(table) and not found:
         raise DmgnnError("a generator needs graphs with boxes, and these have none")
     return found

@@ -91,13 +91,10 @@ class Generator:
         settings = self.settings
         return Detector(folder / DETECTOR, settings["side"], settings["precision"], device)
 
-    def _used(self, looks: Tensor) -> Tensor:
-        return looks if self.settings["visual"] else looks[:, :0]
-
     @torch.no_grad()
     def given_objects(self, graph: Graph, regions: Regions | None) -> Objects:
         """A graph's own objects, each with the look of the region in its place, if there is one."""
-        looks = self._used(torch.zeros(len(graph.names), LOOK_WIDTH))
+        looks = torch.zeros(len(graph.names), LOOK_WIDTH * self.settings["visual"])
         if regions and self.settings["visual"]:
             overlap, nearest = overlaps(graph.boxes, regions.boxes).max(1)
             looks = self.heads.looks(RegionBatch.of([regions]).take(nearest))
@@ -119,7 +116,8 @@ class Generator:
         limit = self.settings["objects"]
         kept = likely[distinct(batch.boxes[likely], scores[likely], limits, limit)]
         attributes = self.heads.attribute_logits(looks[kept], names[kept]).sigmoid()
-        objects = Objects(names[kept], batch.boxes[kept], self._used(looks[kept]))
+        used = looks if self.settings["visual"] else looks[:, :0]
+        objects = Objects(names[kept], batch.boxes[kept], used[kept])
         return Found(objects, scores[kept], attributes)
 
     @torch.no_grad()

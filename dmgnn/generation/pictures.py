@@ -12,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 from dmgnn.errors import DmgnnError
 
+DRAWING = ".graph.jpg"  # ends the name of a drawn graph, which is no picture of a dataset
 _SUFFIXES = frozenset([".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"])
 
 
@@ -51,7 +52,8 @@ def image_id_of(file: PurePath) -> str:
 
 def _is_picture(name: str) -> bool:
     file = PurePosixPath(name)
-    return file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")  # macOS' twins
+    is_hidden = file.name.startswith(".")  # as macOS' twins are
+    return file.suffix.lower() in _SUFFIXES and not is_hidden and not name.endswith(DRAWING)
 
 
 def _found_in(source: Path) -> Iterator[Picture]:

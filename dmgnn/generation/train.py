@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
+from dmgnn.datasets.own.splits import draw
 from dmgnn.datasets.roles import TRAIN, VAL, image_ids
-from dmgnn.datasets.vg_questions import drawn_split
 from dmgnn.devices import index_tensor
 from dmgnn.errors import DmgnnError
 from dmgnn.files import read_json, write_json
@@ -51,13 +51,17 @@ def _classes(detector: Path) -> list[str]:
     return [*(named.get(str(at), "") for at in range(len(named))), ""]
 
 
-def _usable(images: Path, evaluated: list[Path], drawn: bool) -> list[str]:
+def _reported(evaluated: list[Path], drawn_from: list[Path], shards: list[int]) -> set[str]:
     reported: set[str] = set()
     for questions in evaluated:
         asked = read_table(questions, ["image_id", "split"]).filter(pc.field("split") == VAL)
         reported.update(asked["image_id"].unique().to_pylist())
-    own = image_ids(images, TRAIN).to_pylist()
-    return [i for i in own if i not in reported and not (drawn and drawn_split(i) == VAL)]
+    remaining = iter(drawn_from)
+    for count in shards:
+        tables = (read_table(shard, ["image_id"]) for shard in islice(remaining, count))
+        pictured = {image_id for table in tables for image_id in table[0].to_pylist()}
+        reported.update(each for each, split in draw(pictured, 0).items() if split == VAL)
+    return reported
 
 
 def train_generator(
@@ -67,16 +71,19 @@ def train_generator(
     detector: Path,
     detections: list[Path],
     settings: dict[str, Any],
-    drawn: bool,
+    evaluated: list[Path],
+    drawn_from: list[Path],
+    shards: list[int],
     folder: Path,
-    evaluated: list[Path] | None = None,
 ) -> None:
     """It learns from no image that a dataset which uses it reports on.
 
-    `evaluated` are their question tables. `drawn`: one of them draws its split by image id.
+    `evaluated` are their question tables. Those without questions draw a split of their pictures:
+    `drawn_from` are their detections, and `shards` says how many are each one's.
     """
     torch.manual_seed(settings["seed"])
-    train_ids = _usable(images, evaluated or [], drawn)
+    reported = _reported(evaluated, drawn_from, shards)
+    train_ids = [each for each in image_ids(images, TRAIN).to_pylist() if each not in reported]
     tables = read_graphs(graphs, train_ids)
     labels = commonest_labels(tables)
     by_id = {graph.image_id: graph for graph in encoded(tables, labels)}
@@ -111,5 +118,7 @@ def train_generator(
     record = {"graphs": len(train), "pictures": len(seen), "losses": losses}
     write_json(folder / "training.json", record)
     write_json(folder / "images.json", list(by_id), indent=None)
-    shutil.copytree(detector, folder / DETECTOR, ignore=shutil.ignore_patterns(".*"))
+    # Without their permissions: transformers saves weights that only their owner can read.
+    hidden = shutil.ignore_patterns(".*")
+    shutil.copytree(detector, folder / DETECTOR, ignore=hidden, copy_function=shutil.copyfile)
     generator.save(folder)

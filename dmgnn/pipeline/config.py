@@ -126,8 +126,18 @@ def _check_names(config: dict[str, Any]) -> None:
             )
 
 
+def _imply(dataset: dict[str, Any]) -> None:
+    """The defaults that depend on other keys."""
+    if dataset["format"] == "own" and "question_files" not in dataset:
+        dataset["questions"] = "generated"
+    imported = "motifs" if dataset["motifs"]["folders"] else "ground-truth"
+    dataset.setdefault("scene_graphs", "generated" if "generator_from" in dataset else imported)
+
+
 def check_config(config: dict[str, Any]) -> dict[str, Any]:
     completed: dict[str, Any] = _complete(config, SCHEMA, "config")
     _check_names(completed)
     _check(completed, SCHEMA, "config")
+    for dataset in completed["datasets"].values():
+        _imply(dataset)
     return completed

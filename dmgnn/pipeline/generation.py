@@ -13,13 +13,15 @@ from dmgnn.files import digest
 from dmgnn.generation.motifs_info import INFO, PREDICTIONS
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.generation.shards import shard_count, shard_of
-from dmgnn.pipeline.config import unknown
+from dmgnn.pipeline.config import SCHEMA, unknown
 from dmgnn.pipeline.locator import Locator
 from dmgnn.pipeline.step import Step
 
 DETECTOR = "resources/detectors/{detector}"
 SHARD = "resources/detections/{source}/{shard}.parquet"
 GENERATOR = "results/{dataset}/generator"
+_GENERATOR_KEYS = SCHEMA["$defs"]["dataset"]["properties"]["generator"]["properties"]
+_DEFAULT_GENERATOR = {key: about["default"] for key, about in _GENERATOR_KEYS.items()}
 _DOWNLOAD_SHARDS = 128  # an archive that is yet to come cannot be counted
 _MOTIFS_FILES = {"predictions": PREDICTIONS, "infos": INFO}
 
@@ -36,6 +38,8 @@ def _trainer_of(name: str, datasets: dict[str, Any]) -> str | None:
         raise DmgnnError(f"{place}.generator_from: {unknown('dataset', trainer, datasets)}")
     if datasets[trainer]["scene_graphs"] != "ground-truth":
         raise DmgnnError(f"{place}.generator_from: {trainer} has no ground-truth graphs to learn")
+    if own["generator"] != _DEFAULT_GENERATOR:
+        raise DmgnnError(f"{place}.generator: set it on {trainer}, which trains the generator")
     for each in (name, trainer):
         if not datasets[each]["pictures"]:
             raise DmgnnError(f"config.datasets.{each}: generating graphs needs its `pictures`")
@@ -49,6 +53,9 @@ def _users_of(trainer: str, datasets: dict[str, Any]) -> list[str]:
 def related_datasets(config: dict[str, Any]) -> list[str]:
     """Those to run, those that train their generators, and all that use any of these generators."""
     datasets = config["datasets"]
+    for name in config["run"]:
+        if name not in datasets:
+            raise DmgnnError(f"config.run: {unknown('dataset', name, datasets)}")
     trainers = [_trainer_of(name, datasets) or name for name in config["run"]]
     users = [user for trainer in trainers for user in _users_of(trainer, datasets)]
     return list(dict.fromkeys([*config["run"], *trainers, *users]))
@@ -67,7 +74,7 @@ class Generation:
         # The datasets that use this one's generator: it must not learn from what they report on.
         users = _users_of(name, datasets)
         self.users_with_questions = [u for u in users if datasets[u]["questions"] == "given"]
-        self.a_user_draws_its_split = users != self.users_with_questions
+        self.users_without_questions = sorted({*users} - {*self.users_with_questions})
         self.downloads: list[str] = []
         self._pictures = [path for each in self._config["pictures"] for path in self._located(each)]
 

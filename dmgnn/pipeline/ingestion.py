@@ -27,9 +27,31 @@ _FORMATS_OF = {
     "all_questions": ["gqa"],
     "aliases": ["vg", "v7w"],
     "graph_source": ["gqa", "vg", "v7w"],
-    "scene_graphs": ["gqa", "vg", "v7w", "own"],
     "extra_questions": ["gqa", "demo", "vg"],
 }
+
+
+def check_keys(name: str, config: dict[str, Any]) -> None:
+    place = f"config.datasets.{name}"
+    for key, formats in _FORMATS_OF.items():
+        default = SCHEMA["$defs"]["dataset"]["properties"][key].get("default")
+        if config.get(key) != default and config["format"] not in formats:
+            raise DmgnnError(f"{place}.{key}: format {config['format']} does not take it")
+    for key in ("choices", "all_questions", "extra_questions", "question_files"):
+        if config.get(key) and config["questions"] == "generated":
+            raise DmgnnError(f"{place}.{key}: generated questions do not go with it")
+    own_graphs = config["scene_graphs"] == "ground-truth"
+    if config["format"] == "demo" and not own_graphs:
+        raise DmgnnError(f"{place}.scene_graphs: format demo does not take it")
+    if "report_graphs" in config and not own_graphs:
+        raise DmgnnError(f"{place}.report_graphs: it goes only with ground-truth graphs")
+    if config["report"] != "val" and "report_graphs" not in config and own_graphs:
+        raise DmgnnError(
+            f"{place}: GQA withholds the scene graphs of {config['report']}, and DM-GNN "
+            "answers from a graph. Generate graphs for its images (config/gqa-testdev.yaml "
+            "does), set `report_graphs` to a file of them in GQA's layout, or set "
+            "`report: val`, whose graphs are published"
+        )
 
 
 class Ingestion:
@@ -40,7 +62,7 @@ class Ingestion:
     ) -> None:
         """`predicted` makes the graphs, where they are not the ground truth."""
         self._name, self._config, self._locator = name, config, locator
-        self._check()
+        check_keys(name, config)
         self._graph_source = config.get("graph_source", config["source"])
         from_vg = config["format"] in ("vg", "v7w")
         self.reported: str = "test" if from_vg else config["report"]
@@ -50,29 +72,10 @@ class Ingestion:
             self.scenes, self.questions = self._own(predicted)
         else:
             self.scenes = predicted or (self._vg_scenes() if from_vg else self._gqa_scenes())
+            drawn = {"holdout": config["holdout"]} if predicted else {}
             given = self._vg_questions if from_vg else self._gqa_questions
-            self.questions = self._generated_questions() if self.generated else given()
+            self.questions = self._generated_questions(**drawn) if self.generated else given()
         self.choices = self._choices()
-
-    def _check(self) -> None:
-        config, place = self._config, f"config.datasets.{self._name}"
-        for key, formats in _FORMATS_OF.items():
-            default = SCHEMA["$defs"]["dataset"]["properties"][key].get("default")
-            if config.get(key) != default and config["format"] not in formats:
-                raise DmgnnError(f"{place}.{key}: format {config['format']} does not take it")
-        for key in ("choices", "all_questions", "extra_questions", "question_files"):
-            if config.get(key) and config["questions"] == "generated":
-                raise DmgnnError(f"{place}.{key}: generated questions do not go with it")
-        own_graphs = config["scene_graphs"] == "ground-truth"
-        if "report_graphs" in config and not own_graphs:
-            raise DmgnnError(f"{place}.report_graphs: it goes only with ground-truth graphs")
-        if config["report"] != "val" and "report_graphs" not in config and own_graphs:
-            raise DmgnnError(
-                f"{place}: GQA withholds the scene graphs of {config['report']}, and DM-GNN "
-                "answers from a graph. Generate graphs for its images (config/gqa-testdev.yaml "
-                "does), set `report_graphs` to a file of them in GQA's layout, or set "
-                "`report: val`, whose graphs are published"
-            )
 
     def _generated_questions(self, **settings: Any) -> Step:
         scenes = {"scenes": f"results/{self._name}/data/scenes.parquet"}
@@ -85,9 +88,7 @@ class Ingestion:
             self.passes = math.ceil(self._config["epoch_images"] / training_size)
         scenes = predicted or Step.of(_OWN_JOBS + "ingest_scenes", {"files": own.graphs})
         if self.generated:
-            # A generator keeps clear of the images that the hash alone reports, and of no others.
-            by_generator = self._config["scene_graphs"] == "generated"
-            return scenes, self._generated_questions(holdout=None if by_generator else holdout)
+            return scenes, self._generated_questions(holdout=holdout)
         function, files = _OWN_JOBS + "ingest_questions", {"files": own.questions}
         return scenes, Step.of(function, files, splits=own.splits, holdout=holdout)
 

@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from snakemake.common.configfile import load_configfile
-from snakemake.utils import update_config
-from snakemake_interface_common.exceptions import WorkflowError
 
 from dmgnn.datasets.generated import ingest as generated
 from dmgnn.datasets.own import ingest
-from dmgnn.datasets.own.check import check_dataset
+from dmgnn.datasets.own.check import check_dataset, checked_graphs
 from dmgnn.datasets.sources import glove_archive
 from dmgnn.datasets.split import image_roles
 from dmgnn.datasets.summary import graph_summary, question_summary
@@ -21,27 +18,14 @@ from dmgnn.datasets.writing import write_scenes
 from dmgnn.errors import DmgnnError
 from dmgnn.files import read_json
 from dmgnn.parquet import read_table, write_table
-from dmgnn.pipeline.config import check_config, unknown
+from dmgnn.pipeline.generation import related_datasets
+from dmgnn.pipeline.ingestion import check_keys
 from dmgnn.pipeline.locator import Locator
 from dmgnn.pipeline.own_files import OwnFiles
-from dmgnn.resources import ROOT
 from dmgnn.settings import ModelSettings
 from dmgnn.vectors.embeddings import build_embeddings
 
 _MISSING_LISTED = 8
-
-
-def merged_config(files: list[Path], changes: dict[str, Any]) -> dict[str, Any]:
-    """As Snakemake merges them."""
-    config: dict[str, Any] = {}
-    for path in (ROOT / "config" / "config.yaml", *files):
-        try:
-            update_config(config, load_configfile(path))
-        except (WorkflowError, UnicodeDecodeError) as error:
-            cause = " ".join(str(error.__context__ or error).split())
-            raise DmgnnError(f"{path} is not a config in UTF-8 YAML: {cause}") from error
-    update_config(config, changes)
-    return check_config(config)
 
 
 def _report(table: Path) -> Path:
@@ -52,13 +36,14 @@ class Inspection:
     def __init__(
         self, name: str, config: dict[str, Any], scratch: Path, vectors: Path | None
     ) -> None:
-        if name not in config["datasets"]:
-            raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")
+        for each in related_datasets(config):
+            check_keys(each, config["datasets"][each])
         self._config, self._scratch = config["datasets"][name], scratch / name
         self._locator = Locator(name, Path(config["downloads"]).expanduser())
         self.obstacle: DmgnnError | None = None  # to training, though the files are sound
         self._notes: dict[str, str] = {}
         is_own = self._config["format"] == "own"
+        predicted = self._config["scene_graphs"] != "ground-truth"
         folder = self._scratch if is_own else Path("results", name, "data")
         self._tables = [folder / f"{table}.parquet" for table in ("scenes", "questions", "images")]
         if is_own:
@@ -80,6 +65,9 @@ class Inspection:
             "Repairs to graphs": of_graphs["repairs"],
             "Repairs to questions": of_questions.get("repairs", {}),
         }
+        if is_own and self._config["questions"] == "generated" and predicted:
+            later = "not known until the graphs are made"
+            self.sections |= {"Questions": later, "Word vectors": later}
 
     def _ingest(self, own: OwnFiles) -> None:
         (scenes, questions, images), holdout = self._tables, self._config["holdout"]
@@ -106,6 +94,8 @@ class Inspection:
         graphs, about = (pl.DataFrame(read_table(table, columns)) for table in (scenes, questions))
         write_table(images, "images", image_roles(graphs, about, holdout).to_arrow())
         try:
+            if self._config["pictures"]:
+                checked_graphs(list(map(Path, own.graphs)), needs_sizes=True)
             check_dataset(set(known), origin, asked, holdout)
         except DmgnnError as error:
             self.obstacle = error

@@ -49,7 +49,8 @@ def correct_records() -> None:
             note = read_json(path)
             output, is_new = note["output"], path.suffix == _NEW
             record = records._read_record(output)
-            if Path(output).exists() and (not record or (is_new and not _agrees(record, note))):
+            # Also for an output that is gone: what was made from it may be here, and out of date.
+            if not record or (is_new and Path(output).exists() and not _agrees(record, note)):
                 corrected = MetadataRecord(
                     params=[repr(note["job"])],
                     input=note["inputs"],

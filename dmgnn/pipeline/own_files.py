@@ -40,6 +40,9 @@ class OwnFiles:
         named = [(split, path) for split, paths in by_split.items() for path in _listed(paths)]
         self.splits: list[str | None] = [split for split, _ in named]
         self.questions = [locator.existing(path) for _, path in named]
+        for path in (*self.graphs, *self.questions):
+            if "{" in path:
+                raise DmgnnError(f"{path}: Snakemake reads braces as a wildcard; rename it")
 
     def read_questions(self) -> OwnQuestions | None:
         files = list(map(Path, self.questions))
@@ -59,9 +62,6 @@ class OwnFiles:
 
     def check(self) -> Findings:
         """Files that have passed are not read again."""
-        for path in (*self.graphs, *self.questions):
-            if "{" in path:
-                raise DmgnnError(f"{path}: Snakemake reads braces as a wildcard; rename it")
         holdout, has_pictures = self._config["holdout"], bool(self._config["pictures"])
         images, origin = (None, ", ".join(self.graphs)) if self.graphs else self.predicted_images()
         files = [(path, self._locator.contents[path]) for path in (*self.graphs, *self.questions)]

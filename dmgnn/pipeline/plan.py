@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dmgnn.datasets.sources import glove_archive
-from dmgnn.errors import DmgnnError
-from dmgnn.pipeline.config import check_config, unknown
+from dmgnn.pipeline.config import check_config
 from dmgnn.pipeline.experiments import Experiments
-from dmgnn.pipeline.generation import Generation, related_datasets
+from dmgnn.pipeline.generation import SHARD, Generation, related_datasets
 from dmgnn.pipeline.ingestion import Ingestion
 from dmgnn.pipeline.jobs import job
 from dmgnn.pipeline.locator import Locator
@@ -64,12 +63,6 @@ class Dataset:
 class Plan:
     def __init__(self, config: dict[str, Any]) -> None:
         self.config = config = check_config(config)
-        for own in config["datasets"].values():
-            if own["format"] == "own" and "question_files" not in own:
-                own["questions"] = "generated"
-        for name in config["run"]:
-            if name not in config["datasets"]:
-                raise DmgnnError(f"config.run: {unknown('dataset', name, config['datasets'])}")
         self.datasets = {name: Dataset(name, config) for name in related_datasets(config)}
         self.run = {name: self.datasets[name] for name in config["run"]}
         self.threads: int = config["threads"]
@@ -89,6 +82,16 @@ class Plan:
         sources = ["generated"] if only_used else ["generated", "ground-truth"]
         own = (d for d in self.run.values() if d.config["scene_graphs"] in sources)
         return sorted({d.generation.trainer for d in own if d.config["pictures"]})
+
+    def drawn_from(self, trainer: str) -> list[list[str]]:
+        """The detections of each dataset that uses this one's generator and has no questions."""
+        users = self.datasets[trainer].generation.users_without_questions
+        return [list(self.datasets[user].generation.shards) for user in users]
+
+    def shard(self, wildcards: Any) -> tuple[Step, str | None]:
+        """A detection job, and the hash of its pictures."""
+        path, of_each = SHARD.format(**wildcards), (d.generation for d in self.datasets.values())
+        return next(each.shards[path] for each in of_each if path in each.shards)
 
     def per_dataset(self, *patterns: str) -> list[str]:
         return [pattern.format(dataset=name) for name in self.run for pattern in patterns]

@@ -6,7 +6,7 @@ from snakemake.cli import parse_args
 
 from dmgnn.cli.main import main
 from dmgnn.cli.run import snakemake_options
-from dmgnn.pipeline.inspection import merged_config
+from dmgnn.pipeline.config_files import merged_config
 from dmgnn.pipeline.plan import Plan
 from dmgnn.resources import ROOT
 from tests.archives import glove_text, prepare, small_dataset
@@ -135,3 +135,10 @@ def test_inspect_refuses_a_broken_config_in_one_line(capsys, text):
     assert main(["inspect"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "config" in line
+
+
+def test_inspect_refuses_what_the_plan_refuses(capsys):
+    own = {"format": "own", "pictures": ["."], "generator_from": "nothing"}
+    Path("dmgnn.yaml").write_text(json.dumps({"run": ["mine"], "datasets": {"mine": own}}))
+    assert main(["inspect"]) == 1
+    assert "unknown dataset 'nothing'" in capsys.readouterr().err

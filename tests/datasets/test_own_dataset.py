@@ -12,6 +12,7 @@ from dmgnn.datasets.own.splits import draw
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline import own_files
 from dmgnn.pipeline.plan import Plan
+from tests.generation.test_motifs_output import INFO
 from tests.own_data import own_dataset, save
 
 TRIPLES, QUESTIONS = own_dataset()
@@ -171,8 +172,17 @@ def test_with_motifs_graphs_each_question_needs_a_prediction():
     Path("custom_prediction.json").write_text("{}")
     own = {"graph_files": None, "scene_graphs": "motifs", "motifs": {"folders": ["."]}}
     files = [f"/photos/{row['image_id']}.jpg" for row in TRIPLES]
-    Path("custom_data_info.json").write_text(json.dumps({"idx_to_files": files}))
+    Path("custom_data_info.json").write_text(json.dumps(INFO | {"idx_to_files": files}))
     assert "motifs_output" in planned(**own).ingestion.scenes.function
-    Path("custom_data_info.json").write_text(json.dumps({"idx_to_files": files[1:]}))
+    Path("custom_data_info.json").write_text(json.dumps(INFO | {"idx_to_files": files[1:]}))
     with pytest.raises(DmgnnError, match="line 2 asks about image '000'"):
         planned(**own)
+
+
+def test_a_test_split_without_answers_leaves_val_to_be_reported():
+    rows = with_splits("train", "train", "val", "test")
+    save(Path("q.csv"), [row | {"answer": ""} if row["split"] == "test" else row for row in rows])
+    asked = OwnQuestions([Path("q.csv")], [None], 0.1)
+    reported = {image for image, split in splits_by_image(asked).items() if split == "val"}
+    assert reported == {row["image_id"] for row in rows if row["split"] == "val"}
+    assert "test questions left out, since none has an answer" in asked.reader.repairs

@@ -298,3 +298,13 @@ def test_a_graph_of_too_many_messages_is_refused_as_it_is_read(write):
     star = "".join(f"\n1,hub,near,thing {n}" for n in range(3200))
     with pytest.raises(DmgnnError, match=r"file\.csv: .*10,236,800 messages a step; the limit"):
         list(scene_rows(write(TRIPLES + star), Counter()))
+
+
+def test_an_unquoted_comma_is_refused_though_it_pushes_out_only_a_blank(write):
+    header = "image_id,subject,predicate,object,subject_attributes,object_attributes\n"
+    whole, split = "7,man,near,dog,,\n", "7,man,holding,cup,tall,old,\n"
+    for rows, line in ((whole + split, 3), (split + whole, 2)):
+        with pytest.raises(DmgnnError, match=f"line {line} has 7 cells"):
+            meanings(write(header + rows, "g.csv"))
+    trailing = meanings(write(header + whole.replace("\n", ",\n"), "g.csv"))
+    assert trailing == meanings(write(header + whole, "g.csv"))

@@ -14,7 +14,7 @@ from dmgnn.generation.detector import Detector, fetch_detector
 from dmgnn.generation.pictures import Picture, list_pictures
 from dmgnn.generation.pixels import read_picture
 from tests.generators import BOTTOMS, HEIGHT, PREDICATE_OF, TOPS, WIDTH, landscape, tiny_generator
-from tests.scenes import real_data
+from tests.scenes import REPOSITORY, real_data
 
 
 @pytest.fixture(scope="module")
@@ -141,3 +141,24 @@ def test_the_real_detector_finds_what_its_own_pipeline_finds(tmp_path):
             assert theirs.model.config.id2label[int(regions.classes[nearest])] == found["label"]
             checked += 1
     assert checked >= 3
+
+
+def test_a_generator_of_format_version_1_gives_the_same_graph(tmp_path):
+    landscape("ceiling", "sand")[0].save(tmp_path / "room.png")
+    stored = REPOSITORY / "tests/stored/generator-v1"
+    assert generate(stored / "generator", tmp_path / "graphs.json", tmp_path / "room.png") == 0
+    found, wanted = (json.loads((f / "graphs.json").read_text()) for f in (tmp_path, stored))
+    # Bands can tie for the best box of a name, so the boxes are not compared.
+    assert facts(found["room"]) == facts(wanted["room"])
+
+
+def facts(graph):
+    objects = graph["objects"]
+    return sorted(
+        (
+            o["name"],
+            o["attributes"],
+            [(r["name"], objects[r["object"]]["name"]) for r in o["relations"]],
+        )
+        for o in objects.values()
+    )

@@ -9,7 +9,8 @@ import pytest
 import torch
 from torchvision.ops import box_iou, nms
 
-from dmgnn.generation.annotations import Graph
+from dmgnn.datasets.user_files import graph_tables, scene_row
+from dmgnn.generation.annotations import Graph, commonest_labels, encoded
 from dmgnn.generation.boxes import distinct, overlaps
 from dmgnn.generation.detector import pooled
 from dmgnn.generation.frequencies import Frequencies, probabilities
@@ -123,3 +124,19 @@ def test_recall_matches_its_definition(with_sides):
         means = [fmean(image[at] for image in images) for images in by_predicate.values()]
         assert figures[f"R@{k}"] == pytest.approx(100 * fmean(i[at] for i in by_image), abs=1e-3)
         assert figures[f"mR@{k}"] == pytest.approx(100 * fmean(means), abs=1e-3)
+
+
+def test_an_object_without_a_box_is_left_out_with_its_relations():
+    box = {"x": 0, "y": 0, "w": 5, "h": 10}
+    on = [{"name": "on", "object": end} for end in "gh"]
+    objects = {
+        "g": {"name": "grass", "attributes": ["green"]},
+        "m": {"name": "man", **box, "attributes": ["tall"], "relations": on},
+        "h": {"name": "horse", **box},
+    }
+    tables = graph_tables([scene_row({"width": 10, "height": 10, "objects": objects})])
+    (graph,) = encoded(tables, labels := commonest_labels(tables))
+    assert [labels.names[name] for name in graph.names] == ["man", "horse"]
+    assert graph.boxes.tolist() == [[0, 0, 0.5, 1]] * 2
+    assert graph.attributes.tolist() == [[0, labels.attributes.index("tall")]]
+    assert graph.relations.tolist() == [[0, 1, labels.predicates.index("on")]]

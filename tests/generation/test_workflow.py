@@ -1,25 +1,28 @@
 import json
+import shutil
 
 import polars as pl
 import pytest
 import yaml
 from PIL import Image
 
+from dmgnn.datasets.own.splits import draw
 from dmgnn.errors import DmgnnError
 from dmgnn.pipeline.plan import Plan
 from tests.archives import TINY
 from tests.generation.test_motifs_output import INFO, RIDER
-from tests.generators import SETTINGS, tiny_detector, write_landscapes
+from tests.generators import HEIGHT, SETTINGS, landscape, tiny_detector, write_landscapes
 from tests.scenes import REPOSITORY
 from tests.workflow.running import planned, snakemake
 
+LEARNING = TINY | {"epochs": 40, "learning_rate": 0.02, "steps": 0, "decay_at": []}
 REPORTED = range(10)  # by `painted`, and training images of `annotated`
 
 
 def landscapes(source, **own):
     vectors = {"source": source}
     data = {"format": "gqa", "source": source, "vectors": vectors, "holdout": 0.2}
-    return data | {"pictures": ["a/pictures"], "models": ["dmgnn"], "settings": TINY} | own
+    return data | {"pictures": ["a/pictures"], "models": ["dmgnn"], "settings": LEARNING} | own
 
 
 CONFIG = {
@@ -27,6 +30,7 @@ CONFIG = {
     "datasets": {
         "annotated": landscapes("a", generator=SETTINGS | {"detector": "detector"}),
         "painted": landscapes("b", scene_graphs="generated", generator_from="annotated"),
+        "unasked": {"format": "own", "pictures": ["c/pictures"], "generator_from": "annotated"},
     },
 }
 
@@ -34,6 +38,11 @@ CONFIG = {
 def test_from_pictures_to_tables_without_learning_from_a_reported_image(tmp_path):
     write_landscapes(tmp_path / "a", {"train": range(60), "val": range(60, 70)})
     write_landscapes(tmp_path / "b", {"train": range(10, 70), "val": REPORTED})
+    write_landscapes(tmp_path / "c", {"train": range(10, 30), "val": []})
+    for image_id in range(60, 70):
+        picture = tmp_path / f"a/pictures/{image_id}.png"
+        was_grass = Image.open(picture).getpixel((0, HEIGHT - 1))[0] == 0
+        landscape("sky", "sand" if was_grass else "grass")[0].save(picture)
     (tmp_path / "a/pictures/0.png").write_text("damaged")
     tiny_detector(tmp_path / "detector")
     printed = snakemake(tmp_path, "tables", "graph_sources", config=CONFIG)
@@ -41,8 +50,10 @@ def test_from_pictures_to_tables_without_learning_from_a_reported_image(tmp_path
 
     assert "0.png is not a picture" in printed
     learned = set(map(int, json.loads((results / "annotated/generator/images.json").read_text())))
-    assert len(learned) > 30
-    assert learned <= set(range(10, 60))
+    roles = pl.read_parquet(results / "annotated/data/images.parquet").filter(role="train")
+    drawn = {int(i) for i, split in draw(map(str, range(10, 30)), 0.1).items() if split == "val"}
+    assert drawn
+    assert learned == set(map(int, roles["image_id"])) - set(REPORTED) - drawn
     row = pl.read_csv(results / "painted/tables/accuracy.csv").row(0, named=True)
     assert (row["scene_graphs"], row["questions"], row["questions_without_graph"]) == (
         "generated",
@@ -50,11 +61,12 @@ def test_from_pictures_to_tables_without_learning_from_a_reported_image(tmp_path
         1,
     )
     recall = pl.read_csv(results / "annotated/tables/scene_graphs.csv").filter(model="Motifs")
-    assert recall["R@20"].to_list() == [100] * 4
+    assert recall["R@20"].to_list() == [100, 100, 0, 0]  # PredCls, then SGDet
     true = pl.read_parquet(results / "annotated/evaluations/dmgnn/seed0/answers.parquet")
     lost = pl.read_csv(results / "annotated/tables/graph_sources.csv").row(0, named=True)
     assert (lost["questions"], lost["ground-truth"]) == (10, true["accuracy"].mean())
-    assert lost["difference"] == pytest.approx(lost["generated"] - lost["ground-truth"])
+    assert (lost["ground-truth"], lost["generated"]) == (100, 0)  # the pictures lie
+    assert lost["difference"] == -100
 
     assert planned(tmp_path, "tables", config=CONFIG) == {}
     fewer = json.loads(json.dumps(CONFIG))
@@ -62,6 +74,11 @@ def test_from_pictures_to_tables_without_learning_from_a_reported_image(tmp_path
     again = planned(tmp_path, "tables", config=fewer)
     assert "train_generator" in again
     assert "detect_shard" not in again
+
+    for cache in (".snakemake", "resources/detections"):  # as when results/ alone is copied
+        shutil.rmtree(tmp_path / cache)
+    landscape("sky", "sand")[0].save(tmp_path / "a/pictures/0.png")
+    assert "ingest_scenes" in planned(tmp_path, "tables", config=CONFIG)
 
 
 def plan_of(**datasets):
@@ -79,6 +96,8 @@ def test_a_changed_picture_is_detected_again_with_its_shard_alone(tmp_path):
         return plan_of(own=dataset).datasets["own"].generation.shards
 
     before = shards()
+    (tmp_path / "17.graph.jpg").touch()  # a drawing
+    assert shards() == before
     Image.new("RGB", (4, 4)).save(tmp_path / "17.jpg")
     assert len(before) == 4
     assert sum(before[path] != shard for path, shard in shards().items()) == 1
@@ -89,6 +108,7 @@ def test_a_changed_picture_is_detected_again_with_its_shard_alone(tmp_path):
     [
         ({"generator_from": "gqq"}, "did you mean 'gqa'"),
         ({"generator_from": "own"}, "no ground-truth graphs"),
+        ({"generator": {"objects": 3}}, "set it on gqa"),
         ({"pictures": []}, "needs its `pictures`"),
         ({"pictures": ["nowhere"]}, "there is no picture, folder or zip archive nowhere"),
     ],

@@ -1,20 +1,13 @@
 from dmgnn.pipeline.generation import DETECTOR, GENERATOR, SHARD
 
-GENERATIONS = [dataset.generation for dataset in plan.datasets.values()]
-DETECTORS = {each.detector_key: each for each in GENERATIONS}
-
-
-def shard(wildcards):
-    """Its step, and the hash of its pictures."""
-    path = SHARD.format(**wildcards)
-    return next(each.shards[path] for each in GENERATIONS if path in each.shards)
+DETECTORS = {each.generation.detector_key: each.generation for each in plan.datasets.values()}
 
 
 rule fetch_detector:
     output:
         folder=directory(DETECTOR),
     log:
-        DETECTOR + ".log",
+        f"{DETECTOR}.log",
     wildcard_constraints:
         detector="[0-9a-f]{16}",
     localrule: True  # it needs the network
@@ -31,19 +24,26 @@ rule fetch_detector:
 
 rule detect_shard:
     input:
-        unpack(lambda w: shard(w)[0].files),
+        unpack(lambda w: plan.shard(w)[0].files),
     output:
         table=SHARD,
     log:
         SHARD.replace(".parquet", ".log"),
     threads: plan.threads
     resources:
-        gpu=lambda w: gpus(shard(w)[0].settings["device"]),
+        gpu=lambda w: gpus(plan.shard(w)[0].settings["device"]),
     params:
-        job=lambda w: job(shard(w)[0].function, content=shard(w)[1], **shard(w)[0].settings),
+        job=lambda w: job(
+            plan.shard(w)[0].function, content=plan.shard(w)[1], **plan.shard(w)[0].settings
+        ),
     run:
         run_job(
-            params.job, input, output, log, threads, device=shard(wildcards)[0].settings["device"]
+            params.job,
+            input,
+            output,
+            log,
+            threads,
+            device=plan.shard(wildcards)[0].settings["device"],
         )
 
 
@@ -55,6 +55,7 @@ rule train_generator:
         detector=lambda w: plan[w].generation.detector,
         detections=lambda w: list(plan[w].generation.shards),
         evaluated=lambda w: expand(QUESTIONS, dataset=plan[w].generation.users_with_questions),
+        drawn_from=lambda w: sum(plan.drawn_from(w.dataset), []),
     output:
         folder=directory(GENERATOR),
     log:
@@ -67,7 +68,7 @@ rule train_generator:
         job=lambda w: job(
             "dmgnn.generation.train:train_generator",
             settings=plan[w].generation.settings,
-            drawn=plan[w].generation.a_user_draws_its_split,
+            shards=list(map(len, plan.drawn_from(w.dataset))),
         ),
     run:
         run_job(params.job, input, output, log, threads)

@@ -27,6 +27,10 @@ class OwnQuestions:
         self._without_split = ""  # the place of the first such question
         rows = (row for pair in zip(files, splits, strict=True) for row in self._rows(*pair))
         table = question_table(rows)
+        is_test = pc.equal(table["split"], TEST).fill_null(False)
+        if len(test := table.filter(is_test)) and test["answer"].null_count == len(test):
+            self.reader.repairs["test questions left out, since none has an answer"] = len(test)
+            table = table.filter(pc.invert(is_test))  # or there would be nothing to report
         # The images of the user's own splits, before any is drawn.
         self.images = {split: _images(table, split) for split in (TRAIN, VAL, TEST)}
         self.reported = TEST if self.images[TEST] else VAL

@@ -93,8 +93,6 @@ def _header(path: Path, lines: Iterator[str], columns: Columns) -> tuple[int, st
             except (csv.Error, ValueError) as error:
                 raise DmgnnError(f"{path}: line {at}: {error}") from error
             if not (missing := [name for name in columns.required if name not in found]):
-                while not headings[-1].strip():
-                    headings.pop()
                 return at, delimiter, headings
             nearest = min(nearest, missing, key=len)
     raise DmgnnError(
@@ -103,9 +101,19 @@ def _header(path: Path, lines: Iterator[str], columns: Columns) -> tuple[int, st
     )
 
 
+def _too_wide(path: Path, line: int, cells: int, width: int, delimiter: str) -> DmgnnError:
+    return DmgnnError(
+        f"{path}: line {line} has {cells} cells, and the header {width}; "
+        f"put a cell that holds {delimiter!r} in quotes"
+    )
+
+
 def _delimited(path: Path, columns: Columns) -> Iterator[Entry]:
     lines = _lines(path, _SAVE_AS)
     header_at, delimiter, headings = _header(path, lines, columns)
+    cells, widths = len(headings), dict[int, int]()  # the first line of each width
+    while not headings[-1].strip():
+        headings.pop()
     after_quote = re.compile(rf'" +(?={re.escape(delimiter)}|\r|$)')
     trimmed = (after_quote.sub('"', line) if '" ' in line else line for line in lines)
     # Strict, or a quote that is never closed would swallow the rows after it.
@@ -116,12 +124,15 @@ def _delimited(path: Path, columns: Columns) -> Iterator[Entry]:
     width, at = len(headings), header_at + 1
     try:
         for row in reader:
+            if len(row) > width and "".join(row[width:]).strip():
+                raise _too_wide(path, at, len(row), width, delimiter)
+            # Blank cells past the header may end every row. Ending one, they were pushed there.
+            count = max(len(row), cells)
+            if count not in widths and "".join(row).strip() and row[:width] != headings:
+                widths[count] = at
+                if len(widths) > 1:
+                    raise _too_wide(path, widths[max(widths)], max(widths), width, delimiter)
             if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise DmgnnError(
-                        f"{path}: line {at} has {len(row)} cells, and the header {width}; "
-                        f"put a cell that holds {delimiter!r} in quotes"
-                    )
                 row = (row + [""] * width)[:width]
             if "".join(row).strip() and row != headings:  # joined files repeat their header
                 for position in with_commas:

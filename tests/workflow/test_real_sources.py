@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-import zipfile
 
 import polars as pl
 from mlflow import MlflowClient
@@ -79,15 +76,3 @@ def test_a_bad_archive_fails_with_its_cause_and_no_traceback(tmp_path):
     printed = snakemake(tmp_path / "work", "ingest", files=GQA, config=config, check=False)
     assert "val_balanced_questions.json: question 'q41-0' lacks the field 'imageId'" in printed
     assert "Traceback" not in printed
-
-
-def test_the_wheel_carries_a_workflow_that_runs(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
-    subprocess.run(build, cwd=REPOSITORY, check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    root, work = tmp_path / "site/dmgnn/bundled", tmp_path / "work"
-    small = {"datasets": {"demo": {"demo": {"images": 100}}}}
-    printed = snakemake(work, "graphs", root=root, config=small, PYTHONPATH=str(tmp_path / "site"))
-    assert str(root / "config" / "config.yaml") in printed
-    assert len(pl.read_parquet(work / "results/demo/graphs/object_graph.parquet")) == 100

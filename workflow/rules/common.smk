@@ -8,6 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 from dmgnn.errors import DmgnnError
 from dmgnn.files import digest
 from dmgnn.models.networks import NETWORKS
+from dmgnn.pipeline.config_files import merged_config
 from dmgnn.pipeline.experiments import COMPARISONS
 from dmgnn.pipeline.jobs import job, run_job
 from dmgnn.pipeline.ledger import correct_records
@@ -19,7 +20,8 @@ from dmgnn.tracking.receipts import remove_void_receipts
 from dmgnn.tracking.store import how_to_open
 
 try:
-    plan = Plan(config)
+    # Snakemake skips the `configfile` of a module.
+    plan = Plan(config if workflow.modifier.is_main_snakefile() else merged_config([], config))
 except DmgnnError as error:
     raise WorkflowError(str(error)) from None
 
@@ -126,7 +128,7 @@ def all_reports(comparison, folder=""):
 
 def check_models(jobs):
     """Sizes must suit only the models that are about to train."""
-    for wildcards in (each.wildcards for each in jobs if each.name == "train_model"):
+    for wildcards in (each.wildcards for each in jobs if each.name == rules.train_model.rule.name):
         try:
             plan[wildcards].experiments.check(wildcards.model)
         except DmgnnError as error:
@@ -135,7 +137,7 @@ def check_models(jobs):
 
 def show_results(jobs):
     jobs = list(jobs)
-    for table in (each.output.markdown for each in jobs if each.name == "tabulate"):
+    for table in (each.output.markdown for each in jobs if each.name == rules.tabulate.rule.name):
         print("", Path(table).read_text(encoding="utf-8"), f"Table: {table}", sep="\n")
-    if any(each.name in ("log_run", "log_benchmark") for each in jobs):
+    if any(each.name in (rules.log_run.rule.name, rules.log_benchmark.rule.name) for each in jobs):
         print(f"Compare the runs in MLflow:\n  {how_to_open()}\n")

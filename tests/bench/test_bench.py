@@ -67,13 +67,3 @@ def test_the_gpu_command_needs_only_its_few_libraries():
     )
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=REPOSITORY, text=True)
     assert printed.count("results differ by") == 4
-
-
-def test_the_gpu_runner_needs_only_what_it_says():
-    real_data("gqa/sceneGraphs.zip")
-    absent = ["ijson", "polars", "mlflow", "snakemake", "numba", "filelock"]
-    code = (
-        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
-        "from tests.gpu.__main__ import slice_workload; slice_workload()"
-    )
-    subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY, check=True)

@@ -16,7 +16,14 @@ CONFIG = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())
 MODELS = {name: CONFIG["models"][name] for name in CONFIG["ablation"] + CONFIG["baselines"]}
 
 
-def tabulated(folder, runs, questions=QUESTIONS, comparison="accuracy", data_format="gqa"):
+def tabulated(
+    folder,
+    runs,
+    questions=QUESTIONS,
+    comparison="accuracy",
+    data_format="gqa",
+    scene_graphs="ground-truth",
+):
     """The CSV's rows, and the text of the other formats. A run is a model and its predictions."""
     folders = [
         scored_run(folder / str(number), questions, predictions, MODELS.get(model))
@@ -28,7 +35,8 @@ def tabulated(folder, runs, questions=QUESTIONS, comparison="accuracy", data_for
         [each / "answers.parquet" for each in folders],
         folders,
         [model for model, _ in runs],
-        *(comparison, "title", "val", data_format, *paths),
+        *(comparison, "title", "val", data_format, scene_graphs),
+        **dict(zip(("csv", "markdown", "latex", "html"), paths, strict=True)),
     )
     return pl.read_csv(paths[0]), *(path.read_text() for path in paths[1:])
 
@@ -81,6 +89,9 @@ def test_the_papers_figures_name_their_dataset(tmp_path):
         (None, None, None),
     ]
     assert re.search(r"\| who +\| +100.00 \| +82.6 \|", markdown)
+    table, *texts = tabulated(tmp_path, runs, [{}], data_format="vg", scene_graphs="motifs")
+    assert table["reported", "reported_on", "scene_graphs"].row(0) == (72.9, "Motif-VG", "motifs")
+    assert all("Scene graphs: motifs." in text for text in texts)
     table, markdown, *_ = tabulated(tmp_path, runs, [{}], data_format="demo")
     assert table["reported"].to_list() == [None, None]
     assert "reported" not in markdown

@@ -42,7 +42,8 @@ def test_both_real_slices_in_one_run(tmp_path):
     (tmp_path / "shared").symlink_to(real_data("vg").parent.parent)
     files = [REPOSITORY / "tests" / "slices" / f"{name}.yaml" for name in ("vg", "v7w")]
     reports = [f"results/{name}/data/images.json" for name in ("vg-slice", "v7w-slice")]
-    snakemake(tmp_path / "work", *reports, "--config", "run=[vg-slice,v7w-slice]", files=files)
+    changes = ["run=[vg-slice,v7w-slice]", "datasets={v7w-slice: {scene_graphs: ground-truth}}"]
+    snakemake(tmp_path / "work", *reports, "--config", *changes, files=files)
     vg, v7w = (json.loads((tmp_path / "work" / path).read_text()) for path in reports)
     assert (sum(vg["images"].values()), sum(vg["questions"].values())) == (718, 2649)
     assert sum(vg["left out"].values()) == 19960 - 2649

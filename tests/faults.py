@@ -1,6 +1,6 @@
 """Kills the workflow at random moments of its stages, resumes it, and compares the results.
 
-python -m tests.faults [--kills 30] [--seed 0]
+python -m tests.faults [--kills 30] [--seed 0] [--pictures]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from queue import Empty, Queue
 from threading import Thread
 
 from dmgnn.files import read_json
-from tests.workflow.project import project
+from tests.workflow.project import picture_project, project
 from tests.workflow.running import TARGETS, snakemake, start
 
 # These stages keep unfinished work. Their kills wait until there is some that is new.
@@ -26,7 +26,13 @@ KEPT = {
     "train_model": "results/*/checkpoints/*/*/*/*.pt",
     "download_archive": "resources/downloads/*/*.part",
 }
+FIRST_FILE = {  # of the outputs that are folders
+    "train_model": "training.json",
+    "train_generator": "training.json",
+    "fetch_detector": "config.json",
+}
 REPEATED = ["dmgnn", "dmgnn-plus", "log_model", "dmgnn", "dmgnn-plus", "download_archive"]
+PICTURE_STAGES = 2 * ["fetch_detector", "detect_shard", "train_generator"] + ["measure_generator"]
 _STARTED = re.compile(r"^localrule (\w+):\n(?:    .*\n)*?    output: ([^,\n]+).*\n\Z", re.MULTILINE)
 
 
@@ -81,8 +87,7 @@ def _await_moment(lines, folder, mirror, wanted, seconds, rng):
     else:
         raise AssertionError(f"no job was left for {+wanted}:\n{printed}")
     rule, output = job[1], folder / job[2]
-    if rule == "train_model":
-        output /= "training.json"
+    output /= FIRST_FILE.get(rule, "")
     if rule in KEPT:
         mirror.script, before = ["stall"], kept_work(folder, rule)
         while not kept_work(folder, rule) - before and not output.exists():
@@ -146,12 +151,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--pictures", action="store_true", help="kill the generator's stages")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, project(Path(name, "own")) as (config, mirror):
+    chosen = picture_project if arguments.pictures else project
+    with tempfile.TemporaryDirectory() as name, chosen(Path(name, "own")) as (config, mirror):
         whole, killed = Path(name, "whole"), Path(name, "killed")
         seconds = unbroken(whole, config)
         once = [rule for rule in seconds if rule != "train_model"]
         stages = [*once, *REPEATED * arguments.kills][: arguments.kills]
+        if arguments.pictures:
+            stages = PICTURE_STAGES
         broken(killed, config, mirror, stages, seconds, arguments.seed)
         for dataset in config["run"]:
             expected, found = outcome(whole, dataset), outcome(killed, dataset)

@@ -66,7 +66,7 @@ def test_runs_on_different_questions_are_refused(tmp_path):
     folders = [scored_run(tmp_path / str(n), [{}] * n, "yes " * n) for n in (1, 2)]
     files = ([each / name for each in folders] for name in ("metrics.json", "answers.parquet"))
     with pytest.raises(DmgnnError, match="b and a were scored on different questions"):
-        write_tables(*files, folders, ["a", "b"], "accuracy", "", "val", "gqa", *[tmp_path] * 4)
+        write_tables(*files, folders, ["a", "b"], "accuracy", "", "val", "gqa", "ground-truth")
 
 
 def test_each_configured_ablation_gets_the_papers_figure():

@@ -38,3 +38,17 @@ def project(folder):
         }
         datasets = {"mine": mine, "demo": demo}
         yield {"run": list(datasets), "datasets": datasets, "threads": 1}, mirror
+
+
+@contextmanager
+def picture_project(folder):
+    """As `project`, for a dataset whose graphs are generated."""
+    from tests.generators import SETTINGS, tiny_detector, write_landscapes
+
+    write_landscapes(folder, {"train": range(60), "val": range(60, 70)})
+    data = {"format": "gqa", "source": str(folder), "vectors": {"source": str(folder)}}
+    data |= {"pictures": [str(folder / "pictures")], "models": ["dmgnn"], "settings": TINY}
+    generator = SETTINGS | {"detector": str(tiny_detector(folder / "detector"))}
+    datasets = {"true": data | {"generator": generator}, "made": data | {"generator_from": "true"}}
+    with serving({}) as mirror:
+        yield {"run": ["made"], "datasets": datasets, "threads": 1}, mirror

@@ -12,7 +12,7 @@ RESAMPLES = 2000
 
 
 def paired_interval(difference: NDArray[Any], images: NDArray[Any]) -> tuple[float, float]:
-    """A seeded 95% percentile bootstrap interval for the mean of a per-question difference.
+    """A seeded 95% percentile bootstrap interval for the mean of per-question points.
 
     Whole images are drawn, because an image's questions share its graph and so fail together.
     """
@@ -23,6 +23,8 @@ def paired_interval(difference: NDArray[Any], images: NDArray[Any]) -> tuple[flo
         .sort("image")  # so that the order of the questions does not change the draws
     )
     totals, questions = per_image["total"].to_numpy(), per_image["questions"].to_numpy()
+    if len(totals) == 1:  # every draw would be the same, which would pass for certainty
+        return -100.0, 100.0
     generator = np.random.default_rng(0)
     draws = (generator.integers(len(totals), size=len(totals)) for _ in range(RESAMPLES))
     means = [totals[drawn].sum() / questions[drawn].sum() for drawn in draws]

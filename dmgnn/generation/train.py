@@ -25,19 +25,16 @@ from dmgnn.generation.frequencies import Frequencies
 from dmgnn.generation.generator import DETECTOR, Generator
 from dmgnn.generation.heads import LOOK_WIDTH, Heads, RegionBatch
 from dmgnn.generation.motifs import Motifs
-from dmgnn.models.words import standardise
+from dmgnn.models.words import read_embeddings
 from dmgnn.parquet import read_table
-from dmgnn.text import Vocabulary
 
 log = logging.getLogger(__name__)
 
 
 def _label_vectors(embeddings: Path, *lists: list[str]) -> list[Tensor]:
     """The mean of each label's words; zero for one that has no known word."""
-    table = read_table(embeddings)
-    vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy())
-    vectors = pad(standardise(vectors.view(len(table), -1)), (0, 0, 1, 0))
-    vocabulary = Vocabulary(table["word"].to_pylist())
+    vocabulary, vectors = read_embeddings(embeddings)
+    vectors = pad(vectors, (0, 0, 1, 0))  # the unknown word
     words = (vocabulary.encode(labels, keep_unknown=False) for labels in lists)
     return [
         embedding_bag(index_tensor(each.values), vectors, index_tensor(each.ptr[:-1]), mode="mean")

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, embedding_bag, normalize, pad
 
-from dmgnn.text import UNKNOWN
+from dmgnn.parquet import read_table
+from dmgnn.text import UNKNOWN, Vocabulary
 
 _LENGTH = 5.0  # about that of a 50-wide GloVe vector
 
@@ -14,6 +17,13 @@ _LENGTH = 5.0  # about that of a 50-wide GloVe vector
 def standardise(vectors: Tensor) -> Tensor:
     """Centred and of one length, so that vectors of any origin suit the same initial weights."""
     return _LENGTH * normalize(vectors - vectors.mean(0), dim=1)
+
+
+def read_embeddings(path: Path) -> tuple[Vocabulary, Tensor]:
+    """The words of an embedding table, and their standardised vectors."""
+    table = read_table(path)
+    vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy())
+    return Vocabulary(table["word"].to_pylist()), standardise(vectors.view(len(table), -1))
 
 
 class WordVectors(nn.Module):

@@ -49,7 +49,10 @@ class Inspection:
         if is_own:
             self._ingest(OwnFiles(name, self._config, self._locator))
         elif not all(path.is_file() for path in self._tables):
-            raise DmgnnError(f"{folder} lacks its tables; make them with `dmgnn run ingest`")
+            raise DmgnnError(
+                f"{folder} lacks its tables; "
+                "make them with `dmgnn run ingest --cores all` and the same --configfile"
+            )
 
         scenes, questions, images = self._tables
         of_graphs, of_questions = (read_json(_report(table)) for table in (scenes, questions))

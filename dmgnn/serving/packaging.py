@@ -56,10 +56,10 @@ def save_model(folder: Path, destination: Path) -> None:
         ColSpec(DataType.string, "prediction"),
         ColSpec(DataType.float, "confidence"),
     ]
-    example = _EXAMPLE
-    if not read_json(folder / "answers.json"):
-        inputs.append(ColSpec(Array(DataType.string), "choices"))
-        example = example | {"choices": ["a cup", "a dog"]}
+    has_choices = not read_json(folder / "answers.json")
+    # Declared for every model: MLflow would drop the column unseen, and it must be refused.
+    inputs.append(ColSpec(Array(DataType.string), "choices", required=has_choices))
+    example = _EXAMPLE | ({"choices": ["a cup", "a dog"]} if has_choices else {})
     with TemporaryDirectory() as scratch:
         save_pyfunc(
             str(destination),

@@ -21,11 +21,10 @@ from dmgnn.graphs.dual import DualGraphs
 from dmgnn.kernels.message_passing import choose_kernel
 from dmgnn.models.folder import Model
 from dmgnn.models.networks import build_network
-from dmgnn.models.words import standardise
+from dmgnn.models.words import read_embeddings
 from dmgnn.parquet import read_table
 from dmgnn.resources import ROOT
 from dmgnn.settings import ModelSettings, TrainingSettings
-from dmgnn.text import Vocabulary
 from dmgnn.training.checkpoint import Checkpoint
 from dmgnn.training.inference import fit_temperature
 from dmgnn.training.loop import best_epoch, fit
@@ -33,12 +32,6 @@ from dmgnn.training.material import Material
 from dmgnn.training.team import joined
 
 log = logging.getLogger(__name__)
-
-
-def _read_embeddings(path: Path) -> tuple[Vocabulary, torch.Tensor]:
-    table = read_table(path)
-    vectors = torch.tensor(table["vector"].combine_chunks().flatten().to_numpy())
-    return Vocabulary(table["word"].to_pylist()), standardise(vectors.view(len(table), -1))
 
 
 def _commit() -> str | None:
@@ -69,7 +62,7 @@ def train_model(
     name = digest([asdict(model_settings), asdict(training), seed, data, device.type, kernel])
     checkpoint = Checkpoint(checkpoints and checkpoints / f"{name}.pt", checkpoint_seconds)
     commit = _commit()
-    vocabulary, vectors = _read_embeddings(embeddings)
+    vocabulary, vectors = read_embeddings(embeddings)
     tables = DualGraphs(*map(read_table, graphs))
     material = Material(tables, vocabulary, questions, images, model_settings, training, seed)
 

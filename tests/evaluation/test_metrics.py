@@ -100,3 +100,7 @@ def test_the_interval_agrees_with_the_standard_error_of_clusters():
     expected = [gaps.mean() - 1.96 * error, gaps.mean() + 1.96 * error]
     assert interval == pytest.approx(expected, abs=0.2 * error)
     assert paired_interval(gaps[::-1], images[::-1].astype(str)) == pytest.approx(interval)
+
+
+def test_one_image_says_nothing_of_other_images():
+    assert paired_interval(np.array([-100, -100]), np.array(["a", "a"])) == (-100, 100)

@@ -147,3 +147,9 @@ def test_a_multiple_choice_model_takes_choices(tmp_path, monkeypatch):
     assert len(model.predict(model.input_example)) == 1
     with pytest.raises(MlflowException, match="choices"):
         model.predict(pd.DataFrame(rows).drop(columns="choices"))
+
+
+def test_an_open_model_refuses_choices(post):
+    reply = post({"dataframe_records": [ROWS[0] | {"choices": ["man", "dog"]}]})
+    assert reply.status_code == 400
+    assert "takes no choices" in reply.json()["message"]

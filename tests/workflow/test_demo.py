@@ -12,7 +12,8 @@ from tests.workflow.running import snakemake
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "a folder's name"
-    return folder, snakemake(folder)
+    # Threads that wait for each other take four times as long beside another test.
+    return folder, snakemake(folder, config={"threads": 1})
 
 
 def test_the_graph_model_answers_what_the_question_alone_cannot(demo):

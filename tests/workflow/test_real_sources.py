@@ -15,7 +15,7 @@ def test_a_short_run_on_the_real_slice(tmp_path):
     (tmp_path / "shared").symlink_to(real_data("gqa").parent.parent)
     dataset = {"settings": {"epochs": 4, "steps": 2}, "seeds": 1}
     dataset["model_settings"] = {"dmgnn-plus": {"epochs": 1, "generated_questions": 2}}
-    short = {"datasets": {"gqa-slice": dataset}}
+    short = {"datasets": {"gqa-slice": dataset}, "threads": 1}
     snakemake(tmp_path / "work", files=[REPOSITORY / "tests/slices/gqa.yaml"], config=short)
     results = tmp_path / "work/results/gqa-slice"
     table = pl.read_csv(results / "tables/accuracy.csv")

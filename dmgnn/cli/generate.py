@@ -11,7 +11,6 @@ from dmgnn.datasets.gqa import scene_record
 from dmgnn.devices import choose_device
 from dmgnn.errors import DmgnnError
 from dmgnn.files import replacing
-from dmgnn.generation.annotations import SIDES
 from dmgnn.generation.generator import Generator
 from dmgnn.generation.pictures import DRAWING, list_pictures
 from dmgnn.generation.pixels import read_picture
@@ -41,7 +40,7 @@ def run(pictures: list[Path], generator: Path, out: Path, draw: Path | None, dev
                 from dmgnn.figures.picture import SIDE, draw_scene
 
                 image, _ = read_picture(found[scene["image_id"]], SIDE)
-                draw_scene(image, scene, SIDES, draw / (scene["image_id"] + DRAWING))
+                draw_scene(image, scene, draw / (scene["image_id"] + DRAWING))
             done += 1
             bar.update()
         if not done:

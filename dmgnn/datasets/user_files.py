@@ -34,10 +34,6 @@ def scene_row(graph: Any) -> Row:
     return graph_row("the graph", "graph", graph, Counter())
 
 
-def question_rows(path: Path, multiple_choice: bool = False) -> Iterator[Row]:
-    return QuestionReader(multiple_choice).rows(path)
-
-
 def graph_tables(rows: Iterable[Row]) -> DualGraphs:
     parts = [dual_graphs(batch) for batch in row_batches("scenes", rows, 1024)]
     if not parts:

@@ -9,8 +9,9 @@ import numpy as np
 
 from dmgnn.asking.scene import Scene, part_labels
 from dmgnn.exploring.markup import tag
-from dmgnn.figures.ring import SIDEWAYS, Ring, arrow_curve, drawn_pairs, free_spot, ring
+from dmgnn.figures.ring import Ring, arrow_curve, drawn_pairs, free_spot, ring
 from dmgnn.figures.style import BLUE, GREEN, GREY, ORANGE, short
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.models.explaining.shares import Attention, Floats
 
 NOTICED = 0.04  # the least share that is coloured

@@ -8,6 +8,7 @@ import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
 from dmgnn.files import replacing
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.parquet import Row
 
 SIDE = 900  # the longer one, in pixels
@@ -34,11 +35,11 @@ def _tag(
     pen.text((left + 3, top + 1), text, "white", _FONT)
 
 
-def draw_scene(picture: Image.Image, scene: Row, unlisted: list[str], path: Path) -> None:
-    """Boxes with their labels, and relations as lines and as a list, but for `unlisted` ones."""
+def draw_scene(picture: Image.Image, scene: Row, path: Path) -> None:
+    """Boxes with their labels, and relations as lines and as a list, but for left and right."""
     scale = SIDE / max(scene["width"], scene["height"])
     width, height = (max(round(scale * scene[name]), 1) for name in ("width", "height"))
-    relations = [each for each in scene["relations"] if each["predicate"] not in unlisted]
+    relations = [each for each in scene["relations"] if each["predicate"] not in SIDEWAYS]
     canvas = Image.new(
         "RGB", (width + _LIST_WIDTH, max(height, _LINE * (len(relations) + 2))), "white"
     )

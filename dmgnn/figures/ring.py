@@ -12,7 +12,6 @@ from dmgnn.models.explaining.shares import Attention, Floats
 Ring = dict[int, Floats]  # the place of each object that is drawn; both axes run from -1 to 1
 
 MAX_OBJECTS = 24
-SIDEWAYS = ("to the left of", "to the right of")  # nine in ten of GQA's relations
 _POINTS = 60
 
 

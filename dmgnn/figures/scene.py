@@ -13,7 +13,6 @@ from matplotlib.path import Path
 from dmgnn.asking.scene import Scene, per_object
 from dmgnn.figures.ring import (
     MAX_OBJECTS,
-    SIDEWAYS,
     Ring,
     arrow_curve,
     curve,
@@ -21,6 +20,7 @@ from dmgnn.figures.ring import (
     free_spot,
 )
 from dmgnn.figures.style import BLUE, GREEN, GREY, ORANGE, short
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.models.explaining.shares import Attention, Floats
 
 _MAX_EDGE_LABELS = 16

@@ -13,20 +13,19 @@ import torch
 from torch import Tensor
 
 from dmgnn.errors import DmgnnError
-from dmgnn.graphs.dual import DualGraphs
+from dmgnn.graphs.dual import SIDEWAYS, DualGraphs
 from dmgnn.parquet import read_table
 
 log = logging.getLogger(__name__)
 
 UNLISTED = 0  # the id of a name that is too rare
-SIDES = ["to the left of", "to the right of"]  # always the first two predicates
 _LIMITS = {"names": 1500, "attributes": 400, "predicates": 200}
 
 
 class Labels(NamedTuple):
     names: list[str]
     attributes: list[str]
-    predicates: list[str]
+    predicates: list[str]  # the SIDEWAYS ones first
 
 
 class Graph(NamedTuple):
@@ -53,7 +52,7 @@ def commonest_labels(graphs: DualGraphs) -> Labels:
     return Labels(
         _commonest(graphs.object_graph["names"], _LIMITS["names"], [""]),
         _commonest(graphs.attributes["attributes"], _LIMITS["attributes"], []),
-        _commonest(graphs.object_graph["predicates"], _LIMITS["predicates"], SIDES),
+        _commonest(graphs.object_graph["predicates"], _LIMITS["predicates"], [*SIDEWAYS]),
     )
 
 

@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from dmgnn.errors import DmgnnError
-from dmgnn.generation.annotations import SIDES, UNLISTED, Graph
+from dmgnn.generation.annotations import UNLISTED, Graph
 from dmgnn.generation.boxes import SAME_PLACE, overlaps
 from dmgnn.generation.detector import Regions
 from dmgnn.generation.frequencies import Frequencies, columns_of, outcomes, with_none
 from dmgnn.generation.heads import Heads, RegionBatch
 from dmgnn.generation.motifs import Batch, Motifs, Objects
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ def _relation_loss(
     picture = torch.repeat_interleave(torch.tensor([len(graph.relations) for graph in graphs]))
     subject, target, predicate = torch.cat([graph.relations for graph in graphs]).T
     possible = batch.all_pairs()
-    related, other = torch.zeros_like(possible), predicate >= len(SIDES)
+    related, other = torch.zeros_like(possible), predicate >= len(SIDEWAYS)
     related[picture[other], subject[other], target[other]] = True
     chosen = related | possible & (torch.rand(possible.shape) < _UNRELATED_SHARE)
     pairs = chosen.nonzero()

@@ -9,9 +9,10 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
-from dmgnn.generation.annotations import SIDES, Graph
+from dmgnn.generation.annotations import Graph
+from dmgnn.graphs.dual import SIDEWAYS
 
-_SIDE_COLUMNS = 1 + len(SIDES)
+_SIDE_COLUMNS = 1 + len(SIDEWAYS)
 _SMOOTHING = 4.0  # pairs' worth of the broader estimate that each count starts from
 _BALANCE = 0.3  # on the GQA slice's holdout, mR@50 rises by over half and R@50 falls by 2 points
 
@@ -21,7 +22,7 @@ def column_count(predicates: int) -> int:
 
 
 def columns_of(predicates: Tensor) -> Tensor:
-    return predicates + 1 + (predicates >= len(SIDES))
+    return predicates + 1 + (predicates >= len(SIDEWAYS))
 
 
 def outcomes(values: Tensor) -> tuple[Tensor, Tensor]:
@@ -83,7 +84,7 @@ class Frequencies(nn.Module):
 
     def balanced(self, chances: Tensor) -> Tensor:
         """Rare predicates gain on common ones, and a pair stays as likely to be related."""
-        sides, others = chances[:, : len(SIDES)], chances[:, len(SIDES) :]
+        sides, others = chances[:, : len(SIDEWAYS)], chances[:, len(SIDEWAYS) :]
         tilted = others * outcomes(self.overall)[1][1:] ** -_BALANCE
         scale = others.sum(1, keepdim=True) / tilted.sum(1, keepdim=True).clamp(min=1e-30)
         return torch.cat([sides, scale * tilted], 1)

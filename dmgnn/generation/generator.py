@@ -15,12 +15,13 @@ from torch import Tensor, nn
 
 from dmgnn.errors import DmgnnError
 from dmgnn.files import read_json, replacing, write_json
-from dmgnn.generation.annotations import SIDES, Graph, Labels
+from dmgnn.generation.annotations import Graph, Labels
 from dmgnn.generation.boxes import SAME_PLACE, distinct, overlaps
 from dmgnn.generation.detector import NO_CLASS, Detector, Regions
 from dmgnn.generation.frequencies import Frequencies, probabilities
 from dmgnn.generation.heads import LOOK_WIDTH, Heads, RegionBatch
 from dmgnn.generation.motifs import Batch, Motifs, Objects
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.parquet import Row
 
 FORMAT_VERSION = 1
@@ -169,8 +170,8 @@ class Generator:
         """The likeliest predicates up to the limit, then every likely side."""
         rows = []
         for kind, first, part, limit in (
-            ("predicate", len(SIDES), slice(len(SIDES), None), self.settings["relations"]),
-            ("side", 0, slice(len(SIDES)), None),
+            ("predicate", len(SIDEWAYS), slice(len(SIDEWAYS), None), self.settings["relations"]),
+            ("side", 0, slice(len(SIDEWAYS)), None),
         ):
             if not pairs.probabilities[:, part].numel():
                 continue

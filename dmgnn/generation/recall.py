@@ -8,10 +8,11 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from dmgnn.generation.annotations import SIDES, Graph
+from dmgnn.generation.annotations import Graph
 from dmgnn.generation.boxes import SAME_PLACE, overlaps
 from dmgnn.generation.detector import Regions
 from dmgnn.generation.generator import Generator, Pairs
+from dmgnn.graphs.dual import SIDEWAYS
 from dmgnn.parquet import Row
 
 KS = (20, 50, 100)
@@ -27,7 +28,7 @@ _MODELS = {
 
 class Recall:
     def __init__(self, with_sides: bool) -> None:
-        self._first = 0 if with_sides else len(SIDES)
+        self._first = 0 if with_sides else len(SIDEWAYS)
         self._by_image: list[Tensor] = []
         self._by_predicate: dict[int, list[Tensor]] = defaultdict(list)
 

@@ -17,6 +17,7 @@ from dmgnn.ragged import Ints, list_pointers, owners, pointers
 log = logging.getLogger(__name__)
 
 MAX_MESSAGES = 10_000_000  # per step in one relation graph; GQA's largest has about 116,000
+SIDEWAYS = ("to the left of", "to the right of")  # nine in ten of GQA's relations
 
 
 class DualGraphs(NamedTuple):

@@ -14,7 +14,7 @@ from dmgnn.generation.motifs_info import INFO, PREDICTIONS
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.generation.shards import shard_count, shard_of
 from dmgnn.pipeline.config import SCHEMA, unknown
-from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.locator import Locator, is_download
 from dmgnn.pipeline.step import Step
 
 DETECTOR = "resources/detectors/{detector}"
@@ -61,7 +61,7 @@ def related_datasets(config: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys([*config["run"], *trainers, *users]))
 
 
-def _stamps(files: list[Path]) -> str:
+def _stamps(*files: Path) -> str:
     """For files too large to hash at each start."""
     return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
 
@@ -81,12 +81,12 @@ class Generation:
         local = Path(self.settings["detector"]).expanduser()
         is_local = local.is_dir()
         self.detector_source = str(local) if is_local else self.settings["detector"]
-        self.detector_content = _stamps(sorted(local.glob("[!.]*"))) if is_local else None
+        self.detector_content = _stamps(*sorted(local.glob("[!.]*"))) if is_local else None
         self.detector_key = digest(self.detector_source)
         self.detector = DETECTOR.format(detector=self.detector_key)
 
     def _located(self, source: str) -> list[str]:
-        if source != "official" and not source.startswith(("http://", "https://")):
+        if not is_download(source):
             return [str(Path(source).expanduser())]
         archives = sources.GQA_PICTURES if self._config["format"] == "gqa" else sources.VG_PICTURES
         paths = [self._locator.locate(archive, source) for archive in archives]
@@ -136,19 +136,13 @@ class Generation:
             raise DmgnnError(f"config.datasets.{self._name}.motifs.folders: name at least one")
         files: dict[str, Any] = {"downloads": self.downloads}
         for argument, file in _MOTIFS_FILES.items():
-            files[argument] = [str(folder / file) for folder in folders]
-            for path in map(Path, files[argument]):
-                if not path.is_file():
-                    raise DmgnnError(
-                        f"dataset {self._name} needs {path}, and there is no such file"
-                    )
-                locator.contents[str(path)] = _stamps([path])
+            files[argument] = [locator.existing(folder / file, _stamps) for folder in folders]
         source = config.get("graph_source", config["source"])
         if not self._pictures and config["format"] == "gqa":
             files["gqa_scenes"] = locator.locate(sources.GQA_SCENES, source)
         elif not self._pictures and config["format"] in ("vg", "v7w"):
             files["vg_sizes"] = locator.locate(sources.VG_SIZES, source)
         # The pictures are no inputs, so their hash rides on that of the last file.
-        locator.contents[str(path)] += digest([self._contents(each) for each in self._pictures])
+        locator.contents[files["infos"][-1]] += digest(list(map(self._contents, self._pictures)))
         function = "dmgnn.generation.motifs_output:ingest_scenes"
         return Step.of(function, files, pictures=self._pictures, **pruning)

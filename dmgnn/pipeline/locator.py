@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,11 @@ class Locator:
         # Of the user's own files, by path. Snakemake would miss an older file put in its place.
         self.contents: dict[str, str] = {}
 
-    def existing(self, path: str | Path) -> str:
+    def existing(self, path: str | Path, hashed: Callable[[Path], str] = content_hash) -> str:
         found = Path(path).expanduser()
         if not found.is_file():
             raise DmgnnError(f"dataset {self._dataset} needs {path}, and there is no such file")
-        self.contents[str(found)] = content_hash(found)
+        self.contents[str(found)] = hashed(found)
         return str(found)
 
     def locate(self, archive: Archive, source: str) -> str:
@@ -64,6 +65,10 @@ def link_downloads(downloads: dict[str, dict[str, Any]]) -> None:
             link(Path(path), kept)
         else:
             Path(path).unlink(missing_ok=True)
+
+
+def is_download(source: str) -> bool:
+    return source == "official" or _is_address(source)
 
 
 def _is_address(source: str) -> bool:

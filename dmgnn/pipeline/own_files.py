@@ -17,7 +17,7 @@ from dmgnn.files import digest, read_json, write_json
 from dmgnn.generation.motifs_info import INFO, read_info
 from dmgnn.generation.pictures import list_pictures
 from dmgnn.pipeline.code_hash import code_hash
-from dmgnn.pipeline.locator import Locator
+from dmgnn.pipeline.locator import Locator, is_download
 
 _CHECKED = Path(".snakemake", "dmgnn-checked")
 
@@ -55,7 +55,7 @@ class OwnFiles:
             infos = (read_info(Path(each).expanduser() / INFO) for each in folders)
             return dict.fromkeys(i for info in infos for i in info.image_ids), ", ".join(folders)
         sources = self._config["pictures"]
-        if any(source == "official" or "://" in source for source in sources):
+        if any(map(is_download, sources)):
             return None, ""
         paths = [Path(source).expanduser() for source in sources]
         return dict.fromkeys(each.image_id for each in list_pictures(paths)), ", ".join(sources)

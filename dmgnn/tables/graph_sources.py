@@ -5,18 +5,18 @@ from __future__ import annotations
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
 import torch
 
+from dmgnn.datasets.user_files import graph_tables
 from dmgnn.errors import DmgnnError
 from dmgnn.evaluation.predict import predict
 from dmgnn.evaluation.seeds import by_model
 from dmgnn.generation.detections import read_detections
 from dmgnn.generation.generator import Generator
-from dmgnn.graphs.dual import DualGraphs, dual_graphs
+from dmgnn.graphs.dual import DualGraphs
 from dmgnn.graphs.store import GraphStore
 from dmgnn.models.folder import Model
-from dmgnn.parquet import read_table, row_batches
+from dmgnn.parquet import read_table
 from dmgnn.tables.formats import Section, cell, write_formats
 from dmgnn.tables.layout import interval
 from dmgnn.tables.rows import Row, correctness, difference
@@ -43,10 +43,9 @@ def write_graph_sources(
 ) -> None:
     scored = correctness(answers[:1])
     scenes = Generator.load(generator).scenes(read_detections(detections, set(scored["image_id"])))
-    parts = list(map(dual_graphs, row_batches("scenes", scenes, 1024)))
-    if not parts:
+    graphs = graph_tables(scenes)
+    if not len(graphs.object_graph):
         raise DmgnnError("no image with a scored question has a picture")
-    graphs = DualGraphs(*map(pa.concat_tables, zip(*parts, strict=True)))
     pictured = pl.col("image_id").is_in(graphs.object_graph["image_id"].to_pylist())
     asked = pl.DataFrame(read_table(questions, ["question_id", "question", "answer", "choices"]))
     asked = scored.filter(pictured).join(asked, "question_id", maintain_order="left")

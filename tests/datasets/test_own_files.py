@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dmgnn.datasets.gqa import scene_record
-from dmgnn.datasets.user_files import question_rows, read_inputs, scene_row, scene_rows
+from dmgnn.datasets.own.questions import QuestionReader
+from dmgnn.datasets.user_files import read_inputs, scene_row, scene_rows
 from dmgnn.errors import DmgnnError
 from tests.own_data import save
 
@@ -30,6 +31,10 @@ def write(tmp_path):
         return tmp_path / name
 
     return written
+
+
+def question_rows(path, multiple_choice=False):
+    return QuestionReader(multiple_choice).rows(path)
 
 
 def meaning(scene):

@@ -2,42 +2,25 @@
 
 import json
 import os
-import signal
-import socket
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import requests
 
 from dmgnn.cli.main import main
+from tests.processes import free_port, running
 from tests.tracking.results import log, logged, train
 
 
 @pytest.fixture
 def server(checkout, tmp_path):
     store = (checkout / "results/mlflow.db").rename(tmp_path / "server.db")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     command = [sys.executable, "-m", "mlflow", "server", "--workers=1", "--host=127.0.0.1"]
     command += [f"--port={address.split(':')[1]}", f"--backend-store-uri=sqlite:///{store}"]
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    process = subprocess.Popen(command, cwd=tmp_path, env=environment, start_new_session=True)
-    try:
-        for _ in range(1000):
-            assert process.poll() is None
-            with suppress(requests.ConnectionError):
-                requests.get(f"http://{address}/health", timeout=120)
-                break
-            time.sleep(0.2)
+    with running(command, f"http://{address}/health", cwd=tmp_path, env=environment):
         yield address
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def test_a_server_holds_all_that_a_comparison_needs(server, monkeypatch, capsys):
